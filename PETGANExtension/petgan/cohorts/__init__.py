@@ -1,0 +1,1 @@
+"""Cohort tables: reading, writing, and finding them in folders of scans."""

@@ -1,0 +1,1 @@
+"""Errors, progress, cohorts, spaces, model cards and results. Standard library only."""

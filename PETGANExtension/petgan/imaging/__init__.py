@@ -1,0 +1,1 @@
+"""Scans: reading, registration, SUVR, the atlas and simulation."""

@@ -1,0 +1,1 @@
+"""Image similarity, distances between sets, and statistical tests."""
