@@ -1,0 +1,1 @@
+"""Builders, packaging and benchmarks. Not part of the installed product."""

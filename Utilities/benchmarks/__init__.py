@@ -1,0 +1,1 @@
+"""Each module times one job beside its peer, in the same run."""
