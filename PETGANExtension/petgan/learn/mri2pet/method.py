@@ -1,0 +1,121 @@
+"""Training a generator against a PatchGAN that sees the MRI and the PET together."""
+
+from dataclasses import dataclass
+
+import numpy as np
+import torch
+from monai.networks.nets import PatchDiscriminator
+from torch import Tensor, nn
+from torch.nn.functional import softplus
+
+from petgan.core.spaces import SUVR_RANGE
+from petgan.learn import team
+from petgan.learn.devices import Compute
+from petgan.learn.method import Losses, Method
+from petgan.learn.mri2pet.augmentation import vary_anatomy, vary_scanner
+from petgan.learn.mri2pet.networks import GENERATORS, standardise
+
+# Yan's 100, for images that run from -1 to 1.
+_L1_WEIGHT = 100 / (SUVR_RANGE / 2)
+# A stronger adversary invents noise, which no MRI can predict.
+_ADVERSARIAL_WEIGHT = {"paper": 1.0, "modern": 0.05}
+
+
+@dataclass(frozen=True)
+class Pairs:
+    """`scans` is [pair, 2, x, y, z]: the MRI, then the PET in SUVR."""
+
+    scans: np.ndarray
+    centiloids: np.ndarray
+
+
+class Pix2Pix(Method):
+    """Yan et al. 2018, eq. 3. The modern preset adds the burden, augmentation and averaging."""
+
+    def __init__(
+        self,
+        compute: Compute,
+        *,
+        training: Pairs,
+        validation: Pairs,
+        brain: np.ndarray,
+        preview_heights: list[int],
+        preset: str,
+        width: int,
+        batch_size: int,
+        rate: float,
+    ) -> None:
+        super().__init__(compute)
+        self.modern, self.batch_size = preset == "modern", batch_size
+        self.adversarial_weight = _ADVERSARIAL_WEIGHT[preset]
+        self.scans, self.centiloids = self.pool(training.scans), self.pool(training.centiloids)
+        self.validation, self.preview_heights = validation, preview_heights
+        self.brain = compute.tensor(brain).float()[None, None]
+
+        self.generator = self.keep("generator", GENERATORS[preset](width))
+        critic_width, norm = (max(width // 2, 1), None) if self.modern else (width, "instance")
+        self.critic = self.keep("critic", PatchDiscriminator(3, critic_width, 2, norm=norm))
+        self.average = self.average_of("average", self.generator) if self.modern else self.generator
+        betas = (0.9, 0.99) if self.modern else (0.5, 0.999)
+        self.generator_learner = self.learner(
+            self.generator, self.adam(self.generator, rate, betas), self._generator_loss
+        )
+        self.critic_learner = self.learner(
+            self.critic, self.adam(self.critic, min(rate, 2e-4), (0.5, 0.999)), self._critic_loss
+        )
+
+    def step(self) -> Losses:
+        mri, pet, centiloid = (team.share(part) for part in self._draw())
+        fake, generator_losses = self.generator_learner.update(mri, pet, centiloid)
+        critic_loss = self.critic_learner.update(mri, pet, fake)
+        if self.modern:
+            self.update_average(self.average, self.generator)
+        return generator_losses | {"critic": critic_loss}
+
+    def validate(self) -> dict[str, float]:
+        errors = []
+        for index in range(len(self.validation.scans)):
+            _, pet, fake = self._held_out(index)
+            errors.append(((fake - pet).abs() * self.brain).sum() / self.brain.sum())
+        return {"brain_suvr_error": float(torch.stack(errors).mean())}
+
+    def preview(self) -> np.ndarray:
+        volumes = torch.cat(self._held_out(0))[:, 0]
+        return volumes[..., self.preview_heights].permute(0, 3, 2, 1).cpu().numpy()
+
+    def product(self) -> nn.Module:
+        return self.average
+
+    def _draw(self) -> tuple[Tensor, Tensor, Tensor]:
+        chosen = torch.randint(len(self.scans), (self.batch_size,), device=self.compute.device)
+        scans = vary_anatomy(self.scans[chosen]) if self.modern else self.scans[chosen]
+        mri = standardise(scans[:, :1])
+        mri = vary_scanner(mri, self.brain) if self.modern else mri
+        return mri, scans[:, 1:], self.centiloids[chosen]
+
+    def _generator_loss(
+        self, mri: Tensor, pet: Tensor, centiloid: Tensor
+    ) -> tuple[Tensor, tuple[Tensor, Losses]]:
+        with self.compute.autocast():
+            fake = self.generator(mri, centiloid)
+        l1 = (fake - pet).abs().mean()
+        adversarial = softplus(-self._judge(mri, fake)).mean()
+        loss = _L1_WEIGHT * l1 + self.adversarial_weight * adversarial
+        return loss, (fake.detach(), {"l1": l1, "adversarial": adversarial})
+
+    def _critic_loss(self, mri: Tensor, pet: Tensor, fake: Tensor) -> tuple[Tensor, Tensor]:
+        on_real, on_fake = self._judge(mri, pet), self._judge(mri, fake)
+        loss = (softplus(-on_real).mean() + softplus(on_fake).mean()) / 2
+        return loss, loss
+
+    def _judge(self, mri: Tensor, pet: Tensor) -> Tensor:
+        pair = torch.cat([mri, pet], 1).contiguous(memory_format=torch.channels_last_3d)
+        with self.compute.autocast():
+            return self.critic(pair - 1)[-1].float()
+
+    def _held_out(self, index: int) -> tuple[Tensor, Tensor, Tensor]:
+        scans = self.compute.tensor(self.validation.scans[index : index + 1]).float()
+        centiloid = self.compute.tensor(self.validation.centiloids[index : index + 1])
+        mri = standardise(scans[:, :1])
+        with self.compute.autocast():
+            return mri, scans[:, 1:], self.average(mri, centiloid).clamp_min(0)

@@ -1,0 +1,1 @@
+"""Florbetaben slices from noise (Kang et al. 2020)."""
