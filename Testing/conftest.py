@@ -14,3 +14,10 @@ def shared():
     if not folder.is_dir():
         pytest.skip("needs the reference folder ../shared")
     return folder
+
+
+@pytest.fixture(scope="session", autouse=True)
+def private_cache(tmp_path_factory):
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setenv("PETGAN_CACHE", str(tmp_path_factory.mktemp("cache")))
+        yield

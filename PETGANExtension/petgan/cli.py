@@ -90,6 +90,17 @@ def _add_option(parser: Any, option: Option) -> None:
 
 def _run_task(task_class: type[Task], **settings: Any) -> None:
     task = task_class(**settings)
+    if "TORCHELASTIC_RUN_ID" not in os.environ:
+        return _run_with_progress(task)
+    from petgan.learn import team
+
+    if os.environ["RANK"] != "0":
+        return team.follow()
+    with team.leading():
+        _run_with_progress(task)
+
+
+def _run_with_progress(task: Task) -> None:
     bar = _ProgressBar()
     # A scheduler's SIGTERM stops the work as Cancel does: between steps, with a checkpoint.
     previous = signal.signal(signal.SIGTERM, lambda *_: bar.cancel())

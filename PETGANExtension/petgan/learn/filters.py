@@ -5,7 +5,7 @@ from torch import Tensor
 
 
 def smooth(volumes: Tensor, passes: int = 1) -> Tensor:
-    """The binomial filter (1, 2, 1) / 4 along each axis. Each pass adds half a voxel² of variance."""
+    """The filter (1, 2, 1) / 4 along each axis. Each pass adds half a voxel² of variance."""
     for _ in range(passes):
         for axis in (2, 3, 4):
             volumes = smooth_axis(volumes, axis)
