@@ -1,0 +1,114 @@
+"""NRRD and MetaImage, whose headers are text. SimpleITK reads the voxels."""
+
+import math
+import re
+from functools import cache, partial
+from pathlib import Path
+
+import numpy as np
+import SimpleITK as sitk
+
+from petgan.core.errors import PetganError
+from petgan.imaging.formats.geometry import check_affine, stated_affine
+from petgan.imaging.formats.recording import (
+    BEST_DEFLATE_RATIO,
+    Frame,
+    Recording,
+    check_size,
+    damaged,
+)
+from petgan.imaging.resampling import from_itk
+from petgan.imaging.volume import Volume
+
+_HEADER_BYTES = 2**20
+_ANATOMICAL_SPACE = re.compile(r"(left|right)-(anterior|posterior)-superior|ras|las|lps", re.I)
+_META_DIRECTIONS = {"transformmatrix", "orientation", "rotation"}
+
+
+def open_text_header(path: Path, orientation: str = "") -> Recording:
+    fields, header_bytes = read_fields(path)
+    voxels = _voxel_file(path, fields)
+    reader = sitk.ImageFileReader()
+    reader.SetImageIO("NrrdImageIO" if _is_nrrd(path) else "MetaImageIO")
+    reader.SetFileName(str(path))
+    try:
+        reader.ReadImageInformation()
+    except RuntimeError as error:
+        raise damaged(path) from error
+
+    size, components = reader.GetSize(), reader.GetNumberOfComponents()
+    # Slicer saves a sequence of volumes with a "list" axis, which ITK takes for components.
+    if components > 1 and ("list" not in fields.get("kinds", "") or len(size) > 3):
+        raise PetganError(f"{path} holds colours or vectors, not a scan. Give the scan itself.")
+    shape, count = size[:3], math.prod(size[3:]) * components
+    voxel_bytes = sitk.Image([1, 1], reader.GetPixelID()).GetSizeOfPixelComponent()
+    check_size(path, shape, count, voxel_bytes)
+    stored = voxels.stat().st_size - (header_bytes if voxels == path else 0)
+    is_raw = fields.get("encoding", "raw") == "raw" and fields.get("compresseddata") != "True"
+    needed = math.prod(shape) * count * voxel_bytes / (1 if is_raw else BEST_DEFLATE_RATIO)
+    promised = fields.get("compresseddatasize", "")
+    if stored < max(needed, int(promised) if promised.isdecimal() else 0):
+        raise damaged(voxels)
+
+    stated, notes = None, []
+    if not _is_oriented(fields):
+        stated = stated_affine(path, orientation, shape, reader.GetSpacing()[:3])
+        notes.append(f"The file stores no orientation; {orientation.upper()} is as stated.")
+    whole = cache(reader.Execute)
+
+    def load(index: int) -> Volume:
+        try:
+            image = whole()
+            if components > 1:
+                image = sitk.VectorIndexSelectionCast(image, index)
+            elif len(size) > 3:
+                image = image[:, :, :, index]
+        except RuntimeError as error:
+            raise damaged(voxels) from error
+        volume = from_itk(image)
+        affine = check_affine(path, volume.affine if stated is None else stated)
+        return Volume(volume.data.astype(np.float32, copy=False), affine)
+
+    return Recording([Frame(partial(load, index)) for index in range(count)], notes=tuple(notes))
+
+
+def read_fields(path: Path) -> tuple[dict[str, str], int]:
+    """The header's fields, by lower-case name, and its length in bytes."""
+    with path.open("rb") as stream:
+        start = stream.read(_HEADER_BYTES)
+    is_nrrd = _is_nrrd(path)
+    ending = rb"\r?\n\r?\n|\Z" if is_nrrd else rb"ElementDataFile.*(\n|\Z)"
+    found = re.search(ending, start)
+    if not found or found.end() == _HEADER_BYTES or (is_nrrd and not start.startswith(b"NRRD")):
+        raise damaged(path)
+    lines = start[: found.end()].decode(errors="replace").splitlines()
+    pairs = [re.split(r":=?" if is_nrrd else r"[=:]", line, maxsplit=1) for line in lines]
+    fields = {pair[0].lower().replace(" ", ""): pair[-1].strip() for pair in pairs}
+    return fields, found.end()
+
+
+def _voxel_file(path: Path, fields: dict[str, str]) -> Path:
+    """A detached header may name only a file in its own folder, or below it."""
+    name = fields.get("datafile" if _is_nrrd(path) else "elementdatafile", "LOCAL")
+    if name.upper() == "LOCAL":
+        return path
+    if Path(name).anchor or ".." in Path(name.replace("\\", "/")).parts:
+        raise PetganError(
+            f"{path} points outside its folder, to {name}. Put the data file beside the header, "
+            "and name it there without a folder."
+        )
+    if name.startswith("LIST") or "%" in name:
+        raise PetganError(f"{path} lists many data files. Save the scan as one file.")
+    if not (path.parent / name).is_file():
+        raise PetganError(f"{path} needs {name} beside it. Copy both files.")
+    return path.parent / name
+
+
+def _is_oriented(fields: dict[str, str]) -> bool:
+    if "spacedirections" in fields:
+        return bool(_ANATOMICAL_SPACE.match(fields.get("space", "")))
+    return bool(_META_DIRECTIONS & fields.keys())
+
+
+def _is_nrrd(path: Path) -> bool:
+    return path.suffix.lower() in (".nrrd", ".nhdr")
