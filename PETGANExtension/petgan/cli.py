@@ -22,6 +22,7 @@ _GROUPS = {
     "turing": "Deal or score a visual Turing test",
     "study": "Find out whether synthetic scans help a classifier",
 }
+_MOST_LISTED_IMAGES = 5
 _METAVARS = {"scan": "SCAN", "table": "CSV", "scan-or-table": "SCAN|CSV", "transform": "FILE"}
 
 
@@ -129,8 +130,11 @@ def _print_result(result: Result) -> None:
     for name, value in result.values.items():
         if isinstance(value, str | int | float):
             print(f"{name}: {value:.4g}" if isinstance(value, float) else f"{name}: {value}")
+    is_series = len(result.images) > _MOST_LISTED_IMAGES
+    unlisted = {image.file for image in result.images} if is_series else set()
     for name, path in result.files.items():
-        print(f"{name}: {os.path.relpath(path) if path.is_relative_to(Path.cwd()) else path}")
+        if name not in unlisted:
+            print(f"{name}: {os.path.relpath(path) if path.is_relative_to(Path.cwd()) else path}")
     for note in result.notes:
         print(note)
 

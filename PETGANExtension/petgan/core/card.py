@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+import hashlib
+import math
 from dataclasses import asdict, dataclass, field
 from pathlib import Path
 from typing import Any, Literal
@@ -25,7 +27,7 @@ class ModelCard:
     kind: ModelKind
     preset: str
     network: dict[str, Any]
-    trained_on: Literal["real", "simulated", "mixed"]
+    trained_on: Literal["real", "simulated", "mixed", "unknown"]
     units: Literal["suvr", "grey"] = "suvr"
     tracer: str = ""
     default_centiloid: float | None = None
@@ -51,11 +53,27 @@ class ModelCard:
     def load(cls, folder: Path) -> ModelCard:
         stored = read_document(inside(folder, CARD_FILE), CARD_FORMAT)
         try:
-            return cls(**{k: v for k, v in stored.items() if k not in ("format", "caveats")})
-        except TypeError as error:
+            card = cls(**{k: v for k, v in stored.items() if k not in ("format", "caveats")})
+            card._check()
+        except (TypeError, ValueError) as error:
             raise PetganError(
                 f"{folder / CARD_FILE} is not a whole model card. Restore it from a copy."
             ) from error
+        return card
+
+    def _check(self) -> None:
+        words = [self.preset, self.tracer, *self.notes, *self.digests]
+        numbers = [self.default_centiloid or 0, *(self.centiloid_range or (0, 0))]
+        if not (
+            self.preset in ("modern", "paper")
+            and self.units in ("suvr", "grey")
+            and self.trained_on in ("real", "simulated", "mixed", "unknown")
+            and all(isinstance(part, dict) for part in (self.network, self.training))
+            and all(isinstance(word, str) for word in words)
+            and len(numbers) == 3
+            and all(map(math.isfinite, numbers))
+        ):
+            raise ValueError
 
 
 @dataclass(frozen=True)
@@ -66,6 +84,17 @@ class Model:
     @property
     def weights(self) -> Path:
         return inside(self.folder, WEIGHTS_FILE)
+
+    @property
+    def remark(self) -> str:
+        """The caveat that fits in an image's header."""
+        return "model saw only simulated PET" if self.card.trained_on == "simulated" else ""
+
+    def provenance(self) -> dict[str, str]:
+        """The columns by which a cohort table records which model made a scan."""
+        with self.weights.open("rb") as weights:
+            digest = hashlib.file_digest(weights, "sha256").hexdigest()
+        return {"trained_on": self.card.trained_on, "model_digest": digest}
 
 
 def open_model(name: str | Path, *kinds: ModelKind) -> Model:

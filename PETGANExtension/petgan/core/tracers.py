@@ -45,3 +45,7 @@ def find_tracer(name: str) -> Tracer:
         if plain in tracer.aliases:
             return tracer
     raise PetganError(f"'{name}' is not a known amyloid tracer. Use one of: {', '.join(TRACERS)}.")
+
+
+def amyloid_label(centiloid: float) -> str:
+    return "positive" if centiloid >= POSITIVE_CENTILOID else "negative"

@@ -8,12 +8,22 @@ import numpy as np
 from PIL import Image, ImageDraw, ImageFont, PngImagePlugin
 
 from petgan.core.files import atomic
-from petgan.core.spaces import SUVR_RANGE
+from petgan.core.spaces import SUVR_RANGE, Space
 
 _ZOOM = 2
 _LINE = 22
 _LEGEND_WIDTH = 64
 _DIFFERENCE_RANGE = 1.0
+# MNI heights of the slices that stand for a volume. All lie above the eyes.
+_HEIGHTS = (-16, -2, 12, 26, 42)
+
+
+def picture_indices(space: Space) -> list[int]:
+    return [round((height - space.origin[2]) / space.spacing) for height in _HEIGHTS]
+
+
+def picture_slices(data: np.ndarray, space: Space) -> np.ndarray:
+    return data[:, :, picture_indices(space)].T
 
 
 def coloured(slices: np.ndarray, kind: str) -> np.ndarray:

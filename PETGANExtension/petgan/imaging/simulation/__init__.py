@@ -1,0 +1,1 @@
+"""Simulated amyloid PET with a known burden."""
