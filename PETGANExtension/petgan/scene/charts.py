@@ -8,7 +8,7 @@ from typing import Any
 import slicer
 
 from petgan.core.result import Chart, Series
-from petgan.scene.tables import LEVEL, add_columns, has_levels, level_in_row, level_named
+from petgan.scene.tables import LEVEL, add_columns, level_in_row, level_named
 
 # Okabe and Ito's colours, which colour-blind readers can tell apart.
 _COLOURS = [
@@ -52,10 +52,6 @@ def chart_parts(node: Any) -> list[Any]:
     """The series of a chart, and their tables."""
     plots = _plots(node)
     return list(dict.fromkeys([*plots, *filter(None, (plot.GetTableNode() for plot in plots))]))
-
-
-def chart_has_levels(node: Any) -> bool:
-    return any(has_levels(part) for part in chart_parts(node) if part.IsA("vtkMRMLTableNode"))
 
 
 def level_at_point(series: Any, point: int) -> int | None:

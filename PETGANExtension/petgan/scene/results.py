@@ -10,6 +10,7 @@ from typing import Any
 import slicer
 
 from petgan.core.errors import PetganError
+from petgan.core.files import inside, relative
 from petgan.core.result import Image, Result
 from petgan.scene.charts import add_chart, chart_parts
 from petgan.scene.sequences import add_sequence, shown_volume
@@ -17,7 +18,7 @@ from petgan.scene.tables import add_table
 from petgan.scene.volumes import load_volume, read_volume
 
 MOST_SAMPLES = 200
-_RECORD_FORMAT = 1
+_RECORD, _SUMMARY, _RECORD_FORMAT = "vtkMRMLScriptedModuleNode", "PETGAN.Summary", 1
 _TRANSFORMS = ("coregistration", "normalization")
 
 
@@ -26,6 +27,22 @@ class Made:
     """The nodes of one result, by the result's own keys. One that the user deleted is left out."""
 
     record: Any
+
+    @classmethod
+    def holding(cls, node: Any) -> Made | None:
+        """The result that `node` belongs to."""
+        scene = node.GetScene() if node else None
+        for index in range(scene.GetNumberOfNodesByClass(_RECORD) if scene else 0):
+            record = scene.GetNthNodeByClass(index, _RECORD)
+            if record.GetParameter(_SUMMARY) and scene.IsNodeReferencingNodeID(
+                record, node.GetID()
+            ):
+                return cls(record)
+        return None
+
+    @property
+    def verb(self) -> str:
+        return self._summary["verb"]
 
     @property
     def values(self) -> dict[str, Any]:
@@ -41,8 +58,8 @@ class Made:
 
     @property
     def files(self) -> dict[str, Path]:
-        """The result's files, read from its folder."""
-        return Result.load(self.folder).files if self.folder else {}
+        folder, names = self.folder, self._summary["files"]
+        return {key: inside(folder, name) for key, name in names.items()} if folder else {}
 
     @property
     def volumes(self) -> dict[str, Any]:
@@ -71,6 +88,9 @@ class Made:
         """The scan that the result lies over, when the caller gave one."""
         return self.record.GetNodeReference("anatomy")
 
+    def lay_over(self, anatomy: Any) -> None:
+        self.record.SetNodeReferenceID("anatomy", anatomy.GetID())
+
     def nodes(self) -> list[Any]:
         found = [*self.volumes.values(), *self.tables.values(), *self.transforms.values()]
         for chart in self.charts.values():
@@ -86,7 +106,7 @@ class Made:
 
     @property
     def _summary(self) -> dict[str, Any]:
-        return json.loads(self.record.GetParameter("summary"))
+        return json.loads(self.record.GetParameter(_SUMMARY))
 
     def _nodes(self, role: str) -> dict[str, Any]:
         keys = enumerate(self._summary["keys"].get(role, []))
@@ -99,7 +119,8 @@ def load_result(
 ) -> Made:
     """Add everything that `result` describes. `folder` is remembered as the place of its files."""
     pets = [image for image in result.images if image.kind in ("suvr", "grey")]
-    samples = pets if len(pets) > 1 and all(pet.synthetic for pet in pets) else []
+    only_samples = pets == result.images and all(pet.synthetic for pet in pets)
+    samples = pets if only_samples and len(pets) > 1 else []
     notes = list(result.notes)
     if len(samples) > MOST_SAMPLES:
         notes.append(f"The viewer holds the first {MOST_SAMPLES} of {len(samples)} samples.")
@@ -118,21 +139,24 @@ def load_result(
             if key in result.files
         },
     }
-    record = scene.AddNewNodeByClass("vtkMRMLScriptedModuleNode", "PETGAN result")
+    record = scene.AddNewNodeByClass(_RECORD, "PETGAN result")
     summary = {
         "format": _RECORD_FORMAT,
+        "verb": result.provenance.get("verb", ""),
         "values": result.values,
         "notes": notes,
         "folder": str(folder or ""),
+        "files": {key: relative(path, folder) for key, path in result.files.items() if folder},
         "keys": {role: list(nodes) for role, nodes in roles.items()},
     }
-    record.SetParameter("summary", json.dumps(summary, default=lambda value: value.tolist()))
+    record.SetParameter(_SUMMARY, json.dumps(summary, default=lambda value: value.tolist()))
     for role, nodes in roles.items():
         for index, node in enumerate(nodes.values()):
             record.SetNodeReferenceID(f"{role}{index}", node.GetID())
+    made = Made(record)
     if anatomy and anatomy.GetScene():
-        record.SetNodeReferenceID("anatomy", anatomy.GetID())
-    return Made(record)
+        made.lay_over(anatomy)
+    return made
 
 
 def gather(made: Made, name: str) -> None:

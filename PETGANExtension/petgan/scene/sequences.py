@@ -9,10 +9,11 @@ from petgan.scene.volumes import dress
 def add_sequence(scene: Any, name: str, volumes: Iterable[Any]) -> Any:
     """Return the browser. `volumes` are nodes outside the scene."""
     sequence = scene.AddNewNodeByClass("vtkMRMLSequenceNode", scene.GenerateUniqueName(name))
+    sequence.SetIndexType(sequence.TextIndex)
     sequence.SetIndexName("sample")
     sequence.SetIndexUnit("")
     for number, volume in enumerate(volumes, start=1):
-        sequence.SetDataNodeAtValue(volume, str(number))
+        sequence.SetDataNodeAtValue(volume, f"{number}. {volume.GetName()}")
     browser = scene.AddNewNodeByClass("vtkMRMLSequenceBrowserNode", f"{sequence.GetName()} browser")
     browser.SetAndObserveMasterSequenceNodeID(sequence.GetID())
     browser.SetIndexDisplayMode(browser.IndexDisplayAsIndex)

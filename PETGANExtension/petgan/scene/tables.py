@@ -6,6 +6,7 @@ from typing import Any
 
 import vtk
 
+from petgan.core.cohort import AMYLOID_LABELS
 from petgan.core.result import Cell, Table
 from petgan.core.spaces import LEVELS, NAMED_LEVELS
 
@@ -40,6 +41,12 @@ def level_in_row(node: Any, row: int) -> int | None:
     if not has_levels(node) or not 0 <= row < node.GetNumberOfRows():
         return None
     return level_named(node.GetCellText(row, node.GetColumnIndex(LEVEL)))
+
+
+def label_in_row(node: Any, row: int) -> str:
+    """The amyloid class that a row speaks of, if any."""
+    cells = (node.GetCellText(row, column) for column in range(node.GetNumberOfColumns()))
+    return next((cell for cell in cells if cell in AMYLOID_LABELS), "")
 
 
 def level_named(text: str) -> int | None:

@@ -9,6 +9,7 @@ import slicer
 import vtk
 from scipy import ndimage
 
+from petgan.core.cohort import AMYLOID_LABELS
 from petgan.core.spaces import level_height
 from petgan.scene.results import Made
 from petgan.scene.volumes import GREY, is_synthetic, kind_of
@@ -30,9 +31,12 @@ class Views:
     def __init__(self, scene: Any, logic: Any) -> None:
         self._scene, self._logic = scene, logic
 
-    def show(self, made: Made, chart: Any = None) -> None:
-        """Show a result's volumes, and `chart` or else the chart that suits them."""
-        panes = _panes(made)
+    def show(self, made: Made, chart: Any = None, label: str = "") -> None:
+        """Show a result's volumes, and `chart` or else the chart that suits them.
+
+        Where `label` names an amyloid class, scans of that class come first.
+        """
+        panes = _panes(made, label)
         if not chart and "difference" not in map(kind_of, made.volumes.values()):
             chart = next(iter(made.charts.values()), None)
         if len(panes) > 1:
@@ -42,9 +46,14 @@ class Views:
         elif chart:
             self._arrange("OneUpPlot")
         if chart:
-            self._scene.GetSingletonNode("PlotView1", "vtkMRMLPlotViewNode").SetPlotChartNodeID(
-                chart.GetID()
-            )
+            self.show_chart(chart)
+
+    def show_chart(self, chart: Any) -> None:
+        self._plot_view().SetPlotChartNodeID(chart.GetID())
+
+    def chart(self) -> Any:
+        """The chart in the first plot view."""
+        return view.GetPlotChartNode() if (view := self._plot_view()) else None
 
     def overlay(self, background: Any, foreground: Any = None, labels: Any = None) -> None:
         """One scan in three planes, with another over it and `labels` as outlines."""
@@ -55,6 +64,9 @@ class Views:
         for view in slice_views(self._scene):
             if view.GetOrientation() == _AXIAL:
                 view.JumpSliceByOffsetting(0.0, 0.0, level_height(level))
+
+    def _plot_view(self) -> Any:
+        return self._scene.GetSingletonNode("PlotView1", "vtkMRMLPlotViewNode")
 
     def _three_planes(self, layers: _Layers, with_plot: bool) -> None:
         self._arrange("FourUpPlot" if with_plot else "FourUp")
@@ -87,6 +99,9 @@ class Views:
             view = self._scene.GetSingletonNode(name, "vtkMRMLSliceNode")
             logic = self._logic.GetSliceLogic(view)
             composite = logic.GetSliceCompositeNode()
+            shown = composite.GetBackgroundVolumeID(), composite.GetForegroundVolumeID()
+            wanted = _id(layers.background), _id(layers.foreground)
+            is_new = shown != wanted or view.GetOrientation() != plane
             composite.SetBackgroundVolumeID(_id(layers.background))
             composite.SetForegroundVolumeID(_id(layers.foreground))
             composite.SetLabelVolumeID(_id(layers.labels))
@@ -95,8 +110,9 @@ class Views:
             composite.SetHotLinkedControl(linked)
             view.SetUseLabelOutline(True)
             view.SetOrientation(plane)
-            _fit(view, centre)
-            logic.SnapSliceOffsetToIJK()
+            if is_new or linked:
+                _fit(view, centre)
+                logic.SnapSliceOffsetToIJK()
 
 
 def slice_views(scene: Any) -> list[Any]:
@@ -104,7 +120,7 @@ def slice_views(scene: Any) -> list[Any]:
     return [scene.GetNthNodeByClass(index, "vtkMRMLSliceNode") for index in range(count)]
 
 
-def _panes(made: Made) -> list[_Layers]:
+def _panes(made: Made, label: str) -> list[_Layers]:
     """The real PET, the synthetic one and their difference, as far as the result has them."""
     volumes = list(made.volumes.values())
 
@@ -113,8 +129,10 @@ def _panes(made: Made) -> list[_Layers]:
 
     anatomy, labels = first("anatomy") or made.anatomy, first("labels")
     pets = [volume for volume in volumes if kind_of(volume) in ("suvr", "grey")]
-    pets = list({is_synthetic(pet): pet for pet in reversed(pets)}.values())
-    pets.sort(key=is_synthetic)
+    classes = [name for name in AMYLOID_LABELS if name in label.lower()]
+    pets = [pet for pet in pets if any(name in pet.GetName().lower() for name in classes)] or pets
+    real = [pet for pet in pets if not is_synthetic(pet)]
+    pets = [*real[:1], *filter(is_synthetic, pets)][:2]
     if pets and (saliency := first("saliency")):
         pets[0].GetDisplayNode().SetAndObserveColorNodeID(GREY)
         return [_Layers(pets[0], saliency, labels)]

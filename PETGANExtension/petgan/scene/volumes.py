@@ -31,6 +31,7 @@ class _Look:
 
 _LOOKS = {
     "suvr": _Look("SUVR", _PET, (0.0, SUVR_RANGE), hidden=0.05),
+    "activity": _Look("Activity", _PET, hidden=0.05),
     "grey": _Look("grey level", GREY),
     "difference": _Look("SUVR difference", _DIVERGING, (-0.6, 0.6)),
     "saliency": _Look("Saliency", _HEAT, hidden=0.2),
@@ -38,7 +39,7 @@ _LOOKS = {
 
 
 def load_volume(scene: Any, path: Path, name: str, kind: str, synthetic: bool = False) -> Any:
-    """Add a NIfTI file to the scene. `kind` is one of `core.result.Image`'s."""
+    """Add a NIfTI file to the scene. `kind` is an `Image`'s, or "activity" for a raw PET."""
     node = read_volume(path, name, kind, synthetic)
     node.SetName(scene.GenerateUniqueName(node.GetName()))
     scene.AddNode(node)
@@ -77,7 +78,7 @@ def dress(node: Any) -> None:
         display.SetLowerThreshold(low + look.hidden * (high - low))
         display.SetUpperThreshold(float(np.finfo(np.float32).max))
         display.ApplyThresholdOn()
-    _add_legend(node, look.legend, decimals=1 if high >= 0.5 else 3)
+    _add_legend(node, look.legend, decimals=0 if high >= 30 else 1 if high >= 0.5 else 3)
 
 
 def kind_of(node: Any) -> str:
@@ -86,6 +87,10 @@ def kind_of(node: Any) -> str:
 
 def is_synthetic(node: Any) -> bool:
     return bool(node.GetAttribute(SYNTHETIC))
+
+
+def is_in_mni(node: Any) -> bool:
+    return "MNI" in stamp_of(node).partition(";")[0].split()
 
 
 def stamp_of(node: Any) -> str:

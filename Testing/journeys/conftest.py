@@ -1,0 +1,1 @@
+from host.fixtures import archive, host, installed  # noqa: F401
