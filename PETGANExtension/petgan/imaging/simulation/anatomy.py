@@ -74,9 +74,11 @@ def labelled_anatomy(t1: Volume, labels: Volume) -> Anatomy:
     shape = tuple(np.rint(t1.data.shape / scale).astype(int))
     grid = Grid(shape, t1.affine @ np.diag([*scale, 1]))
     codes = np.rint(np.nan_to_num(resample(labels, grid, interpolation="nearest").data))
-    atlas, to_mni = load_atlas(), normalization.inverse()
+    # A voxel weighs as much as the number of the region's voxels that land on it.
+    atlas, numbers = load_atlas(), np.arange(codes.size, dtype=np.int32).reshape(shape)
+    lands = resample(Volume(numbers, grid.affine), atlas.grid, normalization.transform, "nearest")
     cortex, reference = (
-        resample(mask.with_data(mask.data.astype(np.float32)), grid, to_mni).data
+        np.bincount(lands.data[mask.data], minlength=codes.size).reshape(shape).astype(np.float32)
         for mask in (atlas.cortex, atlas.references["whole-cerebellum"])
     )
     cerebellar = REGION_CODES["cerebellar-cortex"] + REGION_CODES["cerebellar-white-matter"]
