@@ -17,7 +17,8 @@ from petgan.core.files import atomic, inside, read_document, write_document
 from petgan.core.spaces import SLAB
 
 READING_FOLDER = "reading"
-READING_FORMAT = ANSWERS_FORMAT = 1
+KEY_FILE = "key.json"  # Beside that folder, never in it.
+READING_FORMAT = ANSWERS_FORMAT = KEY_FORMAT = 1
 SIDES = ("left", "right")
 _PAIRS_FILE, _SLICES_FILE, _ANSWERS_FOLDER = "reading.json", "slices.npy", "answers"
 
