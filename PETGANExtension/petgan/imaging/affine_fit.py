@@ -48,6 +48,11 @@ class Fit:
     seen: float
     weights: np.ndarray
 
+    @property
+    def merit(self) -> float:
+        """A fit to a corner of the scan explains much of little, so it counts for less."""
+        return self.explained - 0.4 * max(0.0, 0.85 - self.seen)
+
 
 def solve_weights(maps: np.ndarray, values: np.ndarray) -> np.ndarray:
     """Least squares that tolerates a map which the scan does not cover."""

@@ -9,8 +9,8 @@ from itertools import product
 import numpy as np
 
 from petgan.core.errors import PetganError
-from petgan.imaging.affine_fit import TYPICAL_SIZE, Fit, Model, fit_affine, rotation
-from petgan.imaging.sampling import Sampler, blur, moved, points_of
+from petgan.imaging.affine_fit import TYPICAL_SIZE, Model, fit_affine, rotation
+from petgan.imaging.sampling import Sampler, blur, cut, moved, points_of, shifted
 from petgan.imaging.volume import Volume
 
 BRAIN_CENTRE = np.array([0.0, -20.0, 12.0])
@@ -76,17 +76,12 @@ def find_head(
     best = Alignment(np.eye(4), -1.0)
     for poses in _poses(smooth) if start is None else [[start]]:
         rigid = [fit_affine(scan, model, pose, True, steps=14, tolerance=0.5) for pose in poses]
-        for fit in sorted(rigid, key=_merit, reverse=True)[:2]:
+        for fit in sorted(rigid, key=lambda fit: fit.merit, reverse=True)[:2]:
             found = refine(fit_affine(scan, model, fit.matrix, steps=15, tolerance=0.3).matrix)
             best = max(best, found, key=lambda alignment: alignment.likeness)
             if best.likeness > good_enough:
                 return best
     return best
-
-
-def _merit(fit: Fit) -> float:
-    """A fit to a corner of the scan explains much of little, so it counts for less."""
-    return fit.explained - 0.4 * max(0.0, 0.85 - fit.seen)
 
 
 def _poses(smooth: Volume) -> Iterator[list[np.ndarray]]:
@@ -119,7 +114,8 @@ def _cropped(scan: Volume, name: str) -> Volume:
     if not filled.any():
         raise PetganError(f"The {name} is empty: every voxel is zero or missing. Check the file.")
     spans = [np.flatnonzero(filled.any(axis=others)) for others in ((1, 2), (0, 2), (0, 1))]
-    data = scan.data[tuple(slice(span[0], span[-1] + 1) for span in spans)]
+    scan = cut(scan, [span[0] for span in spans], [span[-1] + 1 for span in spans])
+    data = scan.data
     size = data.shape * scan.grid.spacing
     if size.min() < 40 or size.max() > _LONGEST_SIDE_MM or min(data.shape) < 8:
         sides = " × ".join(f"{side:.0f}" for side in size)
@@ -127,13 +123,7 @@ def _cropped(scan: Volume, name: str) -> Volume:
             f"The {name} covers {sides} mm in {' × '.join(map(str, data.shape))} voxels, so it "
             "is not a whole head. Check the file and its voxel size."
         )
-    return Volume(data, _shifted(scan.affine, [span[0] for span in spans]))
-
-
-def _shifted(affine: np.ndarray, first_voxel: list[int]) -> np.ndarray:
-    shifted = affine.copy()
-    shifted[:, 3] = affine @ [*first_voxel, 1]
-    return shifted
+    return scan
 
 
 def _tissue_level(smooth: np.ndarray) -> float:
@@ -155,7 +145,7 @@ def _with_margin(brain: Volume) -> Volume:
         ]
         for axis in range(3)
     ]
-    return Volume(np.pad(brain.data, margins), _shifted(brain.affine, [-low for low, _ in margins]))
+    return Volume(np.pad(brain.data, margins), shifted(brain.affine, [-low for low, _ in margins]))
 
 
 def _cut_away(scan: Volume, blank: np.ndarray) -> np.ndarray:

@@ -5,7 +5,7 @@ import numpy as np
 from petgan.imaging.affine_fit import solve_weights
 from petgan.imaging.atlas import load_atlas
 from petgan.imaging.heads import BRAIN_CENTRE, Head
-from petgan.imaging.sampling import blur, points_of
+from petgan.imaging.sampling import blur, moved, points_of
 
 # How far a head may be stretched, along any axis, to match the template.
 SIZE_RANGE = (0.62, 1.25)
@@ -66,3 +66,12 @@ def _signs(head: Head, affine: np.ndarray) -> tuple[float, float, float]:
     rays = np.stack([sharp(affine, surface + mm * outward)[0] for mm in range(-2, 26, 2)])
     rises = np.nan_to_num(rays - np.fmin.accumulate(rays)).max(axis=0)
     return float(edges), float(detail), float(np.median(rises) / max(white, 1e-6))
+
+
+def distance_between(first: np.ndarray, second: np.ndarray | None = None) -> float:
+    """The mean millimetres between where two affines put the brain. The second may be no move."""
+    depth = blur(load_atlas().depth, 0, 8.0)
+    difference = first - (np.eye(4) if second is None else second)
+    return float(
+        np.linalg.norm(moved(difference, points_of(depth.data > 0, depth.grid)), axis=0).mean()
+    )

@@ -100,3 +100,14 @@ def antialiased(volume: Volume, spacing: float) -> Volume:
     if finest > 0.8 * spacing:
         return volume
     return blur(volume, np.sqrt(spacing**2 - finest**2), spacing / 2)
+
+
+def cut(
+    volume: Volume, low: Sequence[int] | np.ndarray, high: Sequence[int] | np.ndarray
+) -> Volume:
+    """The voxels from index `low` up to `high`, where they were."""
+    return Volume(volume.data[tuple(map(slice, low, high))], shifted(volume.affine, low))
+
+
+def shifted(affine: np.ndarray, first_voxel: Sequence[int] | np.ndarray) -> np.ndarray:
+    return np.column_stack([affine[:, :3], affine @ [*first_voxel, 1]])

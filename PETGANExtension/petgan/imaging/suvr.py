@@ -9,48 +9,62 @@ from petgan.imaging.atlas import load_atlas
 from petgan.imaging.resampling import resample
 from petgan.imaging.volume import Volume
 
+CENTILOID_REFERENCE = "whole-cerebellum"
 # A region's mean stands when this share of it has data.
-MIN_COVERAGE = 0.9
+MIN_COVERAGE = 0.95
 
 
 @dataclass(frozen=True)
 class Measurement:
-    """`suvr` is of the Centiloid cortex. `regions` lacks those that the scan does not cover."""
+    """`suvr` is of the Centiloid cortex. `regions` lacks those that the scan does not cover.
+
+    `standard_suvr` is over the whole cerebellum whatever the reference, as Centiloids need.
+    """
 
     suvr: float
+    reference: str
     reference_mean: float
     regions: dict[str, float]
-    reference_coverage: float
+    standard_suvr: float | None
 
 
-def measure(pet_in_mni: Volume, reference: str = "whole-cerebellum") -> Measurement:
-    """NaN is missing. A scan that misses much of the cortex or the reference is refused."""
+def measure(pet_in_mni: Volume, reference: str = CENTILOID_REFERENCE) -> Measurement:
+    """NaN and exact zeros are missing. A scan that lacks the cortex or reference is refused."""
     atlas = load_atlas()
-    data = resample(pet_in_mni, atlas.grid, outside=np.nan).data
-    reference_mean, coverage = _mean(data[atlas.references[reference].data])
-    cortex_mean, cortex_coverage = _mean(data[atlas.cortex.data])
-    for region, share in (
-        (f"reference region ({reference})", coverage),
-        ("cortex", cortex_coverage),
-    ):
-        if share < MIN_COVERAGE:
-            raise PetganError(
-                f"The PET covers only {share:.0%} of the {region}, and an SUVR needs "
-                f"{MIN_COVERAGE:.0%}. Use a scan whose field of view holds the whole brain."
-            )
-    if not reference_mean > 0:
-        raise PetganError(f"The reference region ({reference}) has no uptake. Check the scan.")
+    data = resample(pet_in_mni, atlas.grid).data
+    reference_mean = _required_mean(
+        data[atlas.references[reference].data], f"reference region ({reference})"
+    )
+    cortex_mean = _required_mean(data[atlas.cortex.data], "cortex")
+    cerebellum_mean = _mean(data[atlas.references[CENTILOID_REFERENCE].data])
     values, numbers = data[atlas.brain.data], atlas.regions.data[atlas.brain.data]
-    means = {name: _mean(values[numbers == n]) for n, name in atlas.region_names.items()}
-    regions = {
-        name: mean / reference_mean
-        for name, (mean, share) in means.items()
-        if share >= MIN_COVERAGE
-    }
-    return Measurement(cortex_mean / reference_mean, reference_mean, regions, coverage)
+    means = {name: _mean(values[numbers == number]) for number, name in atlas.region_names.items()}
+    return Measurement(
+        cortex_mean / reference_mean,
+        reference,
+        reference_mean,
+        {name: mean / reference_mean for name, mean in means.items() if mean is not None},
+        cortex_mean / cerebellum_mean if cerebellum_mean else None,
+    )
 
 
-def _mean(values: np.ndarray) -> tuple[float, float]:
-    """The mean of the known values, and their share."""
-    known = values[np.isfinite(values)]
-    return float(known.mean(dtype=np.float64)) if known.size else np.nan, known.size / values.size
+def _known(values: np.ndarray) -> np.ndarray:
+    return values[np.isfinite(values) & (values != 0)]
+
+
+def _mean(values: np.ndarray) -> float | None:
+    known = _known(values)
+    return float(known.mean(dtype=float)) if known.size >= MIN_COVERAGE * values.size else None
+
+
+def _required_mean(values: np.ndarray, region: str) -> float:
+    mean = _mean(values)
+    if mean is None:
+        raise PetganError(
+            f"The PET covers only {100 * _known(values).size // values.size}% of the {region}, "
+            f"and an SUVR needs {MIN_COVERAGE:.0%}. The rest is outside the field of view or "
+            "missing. Use a scan that holds the whole brain with the cerebellum."
+        )
+    if mean <= 0:
+        raise PetganError(f"The PET has no uptake in the {region}. Check the scan.")
+    return mean

@@ -8,7 +8,7 @@ import numpy as np
 from petgan.imaging.affine_fit import Model, fit_affine
 from petgan.imaging.heads import SEARCH_FWHM, Alignment, Head, find_head
 from petgan.imaging.quality import is_head_sized, likeness
-from petgan.imaging.sampling import Sampler, blur, points_of
+from petgan.imaging.sampling import Sampler, blur, cut, points_of
 from petgan.imaging.volume import Volume
 from petgan.imaging.warp_fit import Mismatch, Warp, fit_warp
 
@@ -86,9 +86,7 @@ class T1Model:
 def _brain_box(volume: Volume, spacing: float) -> Volume:
     """The part of the MNI grid that the brain can reach."""
     low, high = (np.array([[16, 12, 8], [180, 212, 180]]) / spacing).astype(int)
-    affine = volume.affine.copy()
-    affine[:3, 3] += low * spacing
-    return Volume(volume.data[tuple(map(slice, low, high))], affine)
+    return cut(volume, low, high)
 
 
 def _shaded_mismatch(template: Volume, mask: np.ndarray) -> Mismatch:

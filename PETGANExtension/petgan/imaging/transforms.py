@@ -1,11 +1,17 @@
-"""The result of a spatial normalisation, as arrays and as ITK transforms."""
+"""A spatial normalisation as ITK transforms, and transform files."""
 
+import errno
+import shutil
+import tempfile
 from dataclasses import dataclass, field
 from functools import cached_property
+from pathlib import Path
 
 import numpy as np
 import SimpleITK as sitk
 
+from petgan.core.errors import PetganError
+from petgan.core.files import atomic
 from petgan.core.spaces import MNI
 from petgan.imaging.resampling import itk_transform, to_itk
 from petgan.imaging.volume import Grid, Volume
@@ -47,3 +53,44 @@ class Normalization:
         right, anterior, superior = self.warp.on(_FIELD_GRID).astype(np.float64)
         lps = (-right, -anterior, superior)
         return sitk.Compose([to_itk(Volume(part, _FIELD_GRID.affine)) for part in lps])
+
+
+def read_transform(path: Path) -> sitk.Transform:
+    if not path.is_file():
+        raise PetganError(f"{path} does not exist. Check the path.")
+    try:
+        with tempfile.TemporaryDirectory() as folder:  # ITK cannot open every name on Windows.
+            copy = shutil.copyfile(path, Path(folder, "transform" + path.suffix.lower()))
+            transform = sitk.ReadTransform(str(copy))
+        transform.TransformPoint((0, 0, 0))
+    except RuntimeError as error:
+        raise PetganError(
+            f"{path} is not a 3D ITK transform. Save it from Slicer as .tfm or .h5."
+        ) from error
+    return transform
+
+
+def write_transform(transform: sitk.Transform, path: Path) -> Path:
+    with tempfile.TemporaryDirectory() as folder, atomic(path) as draft:
+        plain = Path(folder, "transform" + path.suffix)
+        try:
+            sitk.WriteTransform(transform, str(plain))
+        except RuntimeError as error:
+            raise OSError(errno.EIO, "The transform could not be written", folder) from error
+        shutil.copyfile(plain, draft)
+    return path
+
+
+def matrix_of(transform: sitk.Transform) -> np.ndarray:
+    """The 4 × 4 RAS matrix of a transform that only turns, shifts and stretches."""
+    corners = np.vstack([np.eye(3), np.zeros(3)])
+    lps = np.array([-1.0, -1.0, 1.0])
+    ends = np.array([transform.TransformPoint(corner * lps) for corner in corners]) * lps
+    matrix = np.eye(4)
+    matrix[:3, :3], matrix[:3, 3] = (ends[:3] - ends[3]).T, ends[3]
+    if not (transform.IsLinear() and np.isfinite(matrix).all() and np.linalg.det(matrix) > 0.1):
+        raise PetganError(
+            "The alignment warps, mirrors or flattens the head. Give one that only turns, shifts "
+            "and scales it."
+        )
+    return matrix
