@@ -6,16 +6,19 @@ from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import Any
 
-from filelock import FileLock, Timeout
-
 from petgan.core.errors import PetganError
 from petgan.core.files import read_document, write_document
 from petgan.core.result import RESULT_FILE
 
 STATE_FOLDER = ".petgan"
-_RUN_FORMAT = 1
+_RUN_FILE, _RUN_FORMAT = "run.json", 1
 # File managers leave these in a folder that the user thinks is empty.
 _LITTER = {STATE_FOLDER, ".DS_Store", "Thumbs.db", "desktop.ini"}
+
+
+def read_run(out: Path) -> dict[str, Any] | None:
+    record = out / STATE_FOLDER / _RUN_FILE
+    return read_document(record, _RUN_FORMAT) if record.exists() else None
 
 
 @contextmanager
@@ -29,7 +32,7 @@ def output_folder(
 ) -> Iterator[None]:
     """Hold `out` for one run. If the run fails, and cannot resume, the folder is put back."""
     state = out / STATE_FOLDER
-    record, replaced = state / "run.json", state / "replaced"
+    record, replaced = state / _RUN_FILE, state / "replaced"
     if out.exists() and not out.is_dir():
         raise PetganError(f"{out} is a file. Give a folder for --out.")
     if _entries(out) and not record.exists():
@@ -38,7 +41,7 @@ def output_folder(
     state.mkdir(parents=True, exist_ok=True)
     try:
         with _locked(out):
-            earlier = read_document(record, _RUN_FORMAT) if _entries(out) else None
+            earlier = read_run(out) if _entries(out) else None
             wanted = {"verb": verb, "settings": settings}
             if earlier and not overwrite:
                 _check_may_continue(out, earlier, wanted, resumable)
@@ -68,6 +71,8 @@ def output_folder(
 
 @contextmanager
 def _locked(out: Path) -> Iterator[None]:
+    from filelock import FileLock, Timeout  # Slicer's own process may lack it.
+
     lock = FileLock(out / STATE_FOLDER / "lock", timeout=0)
     try:
         lock.acquire()

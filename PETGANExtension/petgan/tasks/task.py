@@ -16,6 +16,7 @@ from petgan.core.progress import SILENT, Progress
 from petgan.core.result import Result
 from petgan.core.version import VERSION
 from petgan.tasks.options import About, Option, options_of
+from petgan.tasks.output import output_folder, read_run
 
 Seed = Annotated[
     int, About("Seed of all random choices", advanced=True, minimum=0, maximum=2**31 - 1)
@@ -31,6 +32,14 @@ Device = Annotated[
 Workers = Annotated[
     int,
     About("Parallel processes; 0 is one for each core", advanced=True, adjustable=True, minimum=0),
+]
+Cluster = Annotated[
+    str,
+    About(
+        "Address of a Dask scheduler, to spread the work over its machines",
+        advanced=True,
+        adjustable=True,
+    ),
 ]
 Preset = Annotated[Literal["modern", "paper"], About("Our recipe (modern) or the published one")]
 
@@ -69,8 +78,6 @@ class Task(ABC):
         return False
 
     def run(self, progress: Progress = SILENT) -> Result:
-        from petgan.tasks.output import output_folder
-
         out = self.out or self._default_folder()
         settings = self.settings(relative_to=out)
         fixed = {o.name: settings[o.name] for o in self.options() if not o.about.adjustable}
@@ -101,6 +108,18 @@ class Task(ABC):
     @classmethod
     def options(cls) -> tuple[Option, ...]:
         return options_of(cls)
+
+    @classmethod
+    def earlier_settings(cls, out: Path) -> dict[str, Any]:
+        """The fields with which this task ran in `out`, whether or not it finished."""
+        run = read_run(out)
+        if run is None or run["verb"] != cls.verb:
+            raise PetganError(f"{out} does not hold a run of `petgan {cls.verb}`.")
+        paths = {option.name for option in cls.options() if option.type is Path}
+        return {
+            name: (out / value).resolve() if value and name in paths else value
+            for name, value in run["settings"].items()
+        } | {"out": out}
 
     def settings(self, relative_to: Path | None = None) -> dict[str, Any]:
         """The fields as JSON values, from which the task can be made again."""

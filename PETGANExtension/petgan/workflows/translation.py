@@ -12,11 +12,11 @@ from petgan.core.errors import PetganError
 from petgan.core.spaces import MNI, YAN
 from petgan.imaging.normalization import align_mri, rigid_part
 from petgan.imaging.reading import read_scan
-from petgan.imaging.resampling import itk_transform, resample
-from petgan.imaging.sampling import antialiased
-from petgan.imaging.volume import Grid, Volume
+from petgan.imaging.resampling import resample
+from petgan.imaging.volume import Volume
 from petgan.imaging.writing import Stamp, write_volume
 from petgan.report.pictures import picture_slices, write_slices
+from petgan.workflows.prepared_files import on_grid
 
 SPACES = {"modern": MNI, "paper": YAN}
 _MOST_EXTRAPOLATION = 50
@@ -104,6 +104,5 @@ class Synthesizer:
     def _on_model_grid(self, head: Head) -> Volume:
         space = SPACES[self.model.card.preset]
         placement = head.affine if space == MNI else rigid_part(head.affine)
-        grid = Grid.of(space)
-        aligned = resample(antialiased(head.mri, space.spacing), grid, itk_transform(placement))
-        return Volume(aligned.data, placement @ grid.affine)
+        aligned = on_grid(space, head.mri, placement)
+        return Volume(aligned.data, placement @ aligned.affine)

@@ -62,6 +62,10 @@ class BurdenGenerator(nn.Module):
 GENERATORS = {"paper": PaperGenerator, "modern": BurdenGenerator}
 
 
+def for_inference(generator: nn.Module, compute: Compute) -> nn.Module:
+    return compute.place(generator)
+
+
 class Translator:
     """A trained generator, for arrays."""
 
@@ -69,9 +73,8 @@ class Translator:
         self, weights: Path, preset: str, network: dict[str, Any], compute: Compute
     ) -> None:
         self._compute = compute
-        self._generator = compute.place(
-            load_network(weights, lambda: GENERATORS[preset](network["width"]))
-        )
+        generator = load_network(weights, lambda: GENERATORS[preset](network["width"]))
+        self._generator = for_inference(generator, compute)
 
     def __call__(self, mri: np.ndarray, centiloid: float) -> np.ndarray:
         compute = self._compute
