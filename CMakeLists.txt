@@ -7,7 +7,7 @@ project(PETGAN)
 set(EXTENSION_HOMEPAGE "https://example.invalid/PETGAN")
 set(EXTENSION_CONTRIBUTORS "The PETGAN contributors")
 set(EXTENSION_DESCRIPTION "Prepare, synthesize and evaluate amyloid PET. For research use.")
-set(EXTENSION_ICONURL "https://example.invalid/PETGAN/PETGANSynthesis/Resources/Icons/PETGANSynthesis.png")
+set(EXTENSION_ICONURL "https://example.invalid/PETGAN/PETGAN.png")
 set(EXTENSION_SCREENSHOTURLS "https://example.invalid/PETGAN/docs/images/review.png")
 set(EXTENSION_DEPENDS "NA")
 
@@ -19,7 +19,7 @@ add_subdirectory(PETGANExtension)
 add_subdirectory(PETGANSynthesis)
 add_subdirectory(PETGANEvaluation)
 
-install(FILES LICENSE NOTICE DESTINATION ${Slicer_INSTALL_SHARE_DIR}/PETGAN COMPONENT RuntimeLibraries)
+install(FILES LICENSE NOTICE DESTINATION ${Slicer_INSTALL_THIRDPARTY_SHARE_DIR}/PETGAN COMPONENT RuntimeLibraries)
 
 include(${Slicer_EXTENSION_GENERATE_CONFIG})
 include(${Slicer_EXTENSION_CPACK})

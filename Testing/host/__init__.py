@@ -11,5 +11,6 @@ as on the desktop, and `petgan` comes from the unpacked archive, so import these
 
 `session.Host` lists what a test can do. A test fails on a bad connect, and on an exception in a
 slot or an observer. With ../shared/slicer/api.json at hand, only the names that it lists exist.
+The extension can import only packages that Slicer comes with.
 Screenshots are taken only when PETGAN_SCREENSHOTS names a folder for them.
 """

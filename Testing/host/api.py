@@ -5,7 +5,8 @@ import re
 from functools import cache
 from pathlib import Path
 
-_FILE = Path(__file__).resolve().parents[3] / "shared/slicer/api.json"
+FOLDER = Path(__file__).resolve().parents[3] / "shared/slicer"
+_FILE = FOLDER / "api.json"
 _LISTED = json.loads(_FILE.read_text(encoding="utf-8")) if _FILE.is_file() else None
 CLASSES = _LISTED["qt"] | _LISTED["5.12"] if _LISTED else {}
 PYTHON = _LISTED["python"]["5.12"] if _LISTED else {}

@@ -25,6 +25,7 @@ _LOGICS = {
 
 class qSlicerLoadableModule(QtCore.QObject):
     PROPERTIES = ("name", "title", "path")
+    name = ""
 
     def __init__(self, name, logic=None, path=""):
         super().__init__()

@@ -51,7 +51,8 @@ def _doubles(prefix):
 
 def _methods(double):
     methods = inspect.getmembers(double, inspect.ismethod)
-    return {name: method for name, method in methods if name[0] != "_"}
+    public = getattr(double, "PUBLIC", [name for name, _ in methods if name[0] != "_"])
+    return {name: method for name, method in methods if name in public}
 
 
 def _util_module(host):

@@ -6,9 +6,10 @@ import vtk
 from PyQt5 import QtCore, QtGui
 from vtkmodules.util.numpy_support import vtk_to_numpy
 
+from host.views import SIZE
 from host.widgets import qMRMLTableView
 
-_PANEL_WIDTH, _VIEWS_WIDTH, _HEIGHT = 480, 920, 800
+_PANEL_WIDTH = 480
 _SLICE_MANAGERS = (
     "vtkMRMLSegmentationsDisplayableManager2D",
     "vtkMRMLColorLegendDisplayableManager",
@@ -26,44 +27,21 @@ def blended(logic):
 
 def window_picture(app):
     panel = app._panel.currentWidget()
-    height = max(_HEIGHT, panel.heightForWidth(_PANEL_WIDTH), panel.sizeHint().height())
+    height = max(SIZE[1], panel.heightForWidth(_PANEL_WIDTH), panel.sizeHint().height())
     panel.resize(_PANEL_WIDTH, height)
     shot = panel.grab()
-    picture = QtGui.QImage(shot.width() + _VIEWS_WIDTH, height, QtGui.QImage.Format_RGB32)
+    picture = QtGui.QImage(shot.width() + SIZE[0], height, QtGui.QImage.Format_RGB32)
     picture.fill(QtCore.Qt.darkGray)
     with QtGui.QPainter(picture) as painter:
         painter.drawPixmap(0, 0, shot)
-        area = QtCore.QRect(shot.width(), 0, _VIEWS_WIDTH, height)
-        _draw(painter, app, app.layoutManager()._description(), area)
+        for node, area in app.layoutManager()._places():
+            if draw := _VIEWS.get(node.GetClassName()):
+                painter.drawImage(shot.width() + area.x(), area.y(), draw(app, node, area.size()))
     return picture
-
-
-def _draw(painter, app, element, area):
-    if element.tag == "view":
-        logic = app.layoutManager().layoutLogic()
-        tag, class_name = element.get("singletontag"), element.get("class")
-        nodes = (n for n in logic.GetViewNodes() if n.IsA(class_name))
-        node = next(n for n in nodes if tag in (None, n.GetSingletonTag()))
-        if class_name in _VIEWS:
-            size = area.size() - QtCore.QSize(2, 2)
-            painter.drawImage(area.topLeft(), _VIEWS[class_name](app, node, size))
-        return
-    items = [item[0] for item in element.findall("item")]
-    for index, item in enumerate(items[:1] if element.get("type") == "tab" else items):
-        part = QtCore.QRect(area)
-        if element.get("type") == "horizontal":
-            part.setWidth(area.width() // len(items))
-            part.translate(index * part.width(), 0)
-        elif element.get("type") == "vertical":
-            part.setHeight(area.height() // len(items))
-            part.translate(0, index * part.height())
-        _draw(painter, app, item, part)
 
 
 def _slice_view(app, node, size):
     logic = app.layoutManager().sliceWidget(node.GetLayoutName()).sliceLogic()
-    before = node.GetFieldOfView(), node.GetDimensions()
-    logic.ResizeSliceNode(size.width(), size.height())
     window, renderer = _window(size), vtk.vtkRenderer()
     window.AddRenderer(renderer)
     interactor = vtk.vtkGenericRenderWindowInteractor()
@@ -84,8 +62,6 @@ def _slice_view(app, node, size):
     group.SetMRMLDisplayableNode(node)
     picture = _grab(window)
     group.SetMRMLDisplayableNode(None)
-    node.SetFieldOfView(*before[0])
-    node.SetDimensions(*before[1])
     return picture
 
 

@@ -1,14 +1,16 @@
 """One run of the stand-in Slicer, and what a test can do in it."""
 
+import builtins
 import os
 import sys
 import time
 import traceback
 from pathlib import Path
+from unittest import mock
 
 from PyQt5 import QtCore, QtGui, QtTest, QtWidgets, sip
 
-from host import signals
+from host import imports, signals
 from host.adapter import unwrap, wrap
 from host.application import qSlicerApplication, qSlicerScriptedLoadableModule
 from host.namespace import desktop_modules
@@ -37,7 +39,8 @@ class Host:
         self.startup_environment = dict(os.environ)
         self._app = qSlicerApplication(Path(home))
         self.opened = _BROWSER.opened = []
-        self.scene, self.cli, self.pip = self._app.mrmlScene(), Cli(self), Pip(self)
+        self.scene = self._app.mrmlScene()
+        self.cli, self.pip = Cli(self.scene), Pip()
         self._has_quit = False
 
     def __enter__(self):
@@ -46,15 +49,24 @@ class Host:
         self._excepthook, sys.excepthook = sys.excepthook, self._record
         sys.path.insert(0, str(self.module_folder))
         sys.modules.update(desktop_modules(self))
+        builtins.__import__ = imports.restricted_import(self.module_folder)
+        try:
+            self._start()
+        except BaseException:
+            self.__exit__()
+            raise
+        return self
+
+    def _start(self):
+        self.slicer = sys.modules["slicer"]
         modules = self._app.moduleManager()._modules
         for path in sorted(self.module_folder.glob("*.py")):
             modules[path.stem] = qSlicerScriptedLoadableModule(path)
         for name, module in modules.items():
-            setattr(sys.modules["slicer"].modules, name.lower(), wrap(module))
+            setattr(self.slicer.modules, name.lower(), wrap(module))
         self._app._window.show()
         self._app._window.activateWindow()
         spin(0)
-        return self
 
     def __exit__(self, *failure):
         try:
@@ -66,10 +78,14 @@ class Host:
                 widget.hide()
             sip.delete(self._app._window)
             sys.path.remove(str(self.module_folder))
-            sys.excepthook = self._excepthook
+            sys.excepthook, builtins.__import__ = self._excepthook, imports.REAL_IMPORT
             _take_swapped_modules()
             sys.modules.update(self._outside)
         assert not self.faults, "\n\n".join(self.faults)
+
+    def unrestricted(self):
+        """A block in which the test's own use of `petgan` may import what Slicer lacks."""
+        return mock.patch("builtins.__import__", imports.REAL_IMPORT)
 
     def open(self, name):
         """Select a module, and return its panel. `panel.self()` is the module's Python widget."""
@@ -94,23 +110,29 @@ class Host:
         assert len(found) == 1, f"{len(found)} widgets have name {name!r} and text {text!r}"
         return wrap(found[0])
 
+    def reveal(self, widget):
+        """Choose the tabs and radio buttons that bring a page into view."""
+        native = unwrap(widget)
+        for tabs in self._app._panel.currentWidget().findChildren(QtWidgets.QTabWidget):
+            for tab in map(tabs.widget, range(tabs.count())):
+                if tab.isAncestorOf(native):
+                    tabs.setCurrentWidget(tab)
+                    for choice in tab.findChildren(QtWidgets.QRadioButton):
+                        if not native.isVisible():
+                            choice.click()
+        self._settle(0)
+
     def click(self, button):
         native = unwrap(button)
         assert native.isEnabled() and native.isVisible(), f"A user cannot click {native.text()!r}"
+        native.setFocus()
         native.click()
         self._settle(0)
 
     def press(self, key):
         """Press a key, such as "A" or "Left", wherever the focus is."""
-        code = QtGui.QKeySequence(key)[0]
-        text = key.lower() if len(key) == 1 else ""
-        QtTest.QTest.sendKeyEvent(
-            QtTest.QTest.Click,
-            _QT.focusWidget() or self._app._window,
-            code,
-            text,
-            QtCore.Qt.NoModifier,
-        )
+        code = QtCore.Qt.Key(QtGui.QKeySequence(key)[0])
+        QtTest.QTest.keyClick(_QT.focusWidget() or self._app._window, code)
         self._settle(0)
 
     def emit(self, double, signature, *arguments):
@@ -130,10 +152,10 @@ class Host:
         self._settle(0)
 
     def save_scene(self, path):
-        assert sys.modules["slicer"].util.saveScene(str(path))
+        assert self.slicer.util.saveScene(str(path))
 
     def load_scene(self, path):
-        sys.modules["slicer"].util.loadScene(str(path))
+        self.slicer.util.loadScene(str(path))
         self._settle(0)
 
     def quit(self):

@@ -7,6 +7,8 @@ from PyQt5 import QtCore, QtWidgets
 
 from host.signals import emit
 
+SIZE = 920, 800
+
 
 class qMRMLSliceWidget(QtWidgets.QWidget):
     def __init__(self, application_logic, node):
@@ -16,7 +18,6 @@ class qMRMLSliceWidget(QtWidgets.QWidget):
         self._logic.SetMRMLScene(node.GetScene())
         self._logic.SetSliceNode(node)
         application_logic.GetSliceLogics().AddItem(self._logic)
-        self._logic.ResizeSliceNode(400, 400)
 
     def sliceLogic(self):
         return self._logic
@@ -95,8 +96,13 @@ class qSlicerLayoutManager(QtCore.QObject):
         for widget in self._slice_widgets.values():
             widget.fitSliceToBackground()
 
-    def _description(self):
-        return ElementTree.fromstring(self._logic.GetLayoutNode().GetCurrentLayoutDescription())
+    def _places(self):
+        """Each view node of the layout, with its rectangle."""
+        description = self._logic.GetLayoutNode().GetCurrentLayoutDescription()
+        for view, area in _divide(ElementTree.fromstring(description), QtCore.QRect(0, 0, *SIZE)):
+            nodes = (node for node in self._logic.GetViewNodes() if node.IsA(view.get("class")))
+            tag = view.get("singletontag")
+            yield next(node for node in nodes if tag in (None, node.GetSingletonTag())), area
 
     def _update(self, *_):
         if self._updating or self._scene.IsBatchProcessing():
@@ -108,7 +114,26 @@ class qSlicerLayoutManager(QtCore.QObject):
                 self._slice_widgets[node.GetLayoutName()] = widget
             if node.IsA("vtkMRMLPlotViewNode") and node.GetID() not in self._plot_widgets:
                 self._plot_widgets[node.GetID()] = qMRMLPlotWidget(node)
+        for node, area in self._places():
+            if node.IsA("vtkMRMLSliceNode"):
+                logic = self._slice_widgets[node.GetLayoutName()].sliceLogic()
+                logic.ResizeSliceNode(area.width(), area.height())
         self._updating = False
         if self._shown != self.layout:
             self._shown = self.layout
             emit(self, "layoutChanged(int)", self._shown)
+
+
+def _divide(element, area):
+    if element.tag == "view":
+        yield element, area.adjusted(0, 0, -2, -2)
+    items = [item[0] for item in element.findall("item")]
+    for index, item in enumerate(items[:1] if element.get("type") == "tab" else items):
+        part = QtCore.QRect(area)
+        if element.get("type") == "horizontal":
+            part.setWidth(area.width() // len(items))
+            part.translate(index * part.width(), 0)
+        elif element.get("type") == "vertical":
+            part.setHeight(area.height() // len(items))
+            part.translate(0, index * part.height())
+        yield from _divide(item, part)

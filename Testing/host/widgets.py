@@ -62,7 +62,7 @@ class ctkPathLineEdit(QtWidgets.QWidget):
     )
     SIGNALS = ("currentPathChanged(QString)",)
     Dirs, Files, Drives, Readable, Writable, Executable = 0x1, 0x2, 0x4, 0x10, 0x20, 0x40
-    Hidden, AllDirs, NoDot, NoDotDot, NoDotAndDotDot = 0x100, 0x400, 0x2000, 0x4000, 0x1000
+    Hidden, AllDirs, NoDot, NoDotDot = 0x100, 0x400, 0x2000, 0x4000
     ShowDirsOnly, DontResolveSymlinks, DontConfirmOverwrite = 0x1, 0x2, 0x4
     AdjustToContents, AdjustToContentsOnFirstShow, AdjustToMinimumContentsLength = range(3)
     filters, nameFilters, options, label, settingKey = Dirs | Files, (), 0, "", ""

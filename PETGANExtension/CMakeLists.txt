@@ -1,0 +1,1 @@
+petgan_build_module(PETGANExtension)

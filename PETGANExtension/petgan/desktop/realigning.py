@@ -1,0 +1,106 @@
+"""Placing one scan of a review by hand, as the start of its next fit."""
+
+from __future__ import annotations
+
+import tempfile
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+import slicer
+from slicer.i18n import tr as _
+
+import petgan
+from petgan.core.errors import PetganError
+from petgan.desktop import widgets, workbench
+from petgan.desktop.nudging import Nudger
+from petgan.desktop.review_views import BRAIN_CENTRE, ReviewViews
+from petgan.desktop.running import Running
+from petgan.scene.export import write_transform
+from petgan.scene.views import bright_centre
+from petgan.workflows.review import Frame, Review, Scan
+
+if TYPE_CHECKING:
+    from petgan.desktop.review import ReviewPanel
+
+
+class Realigner:
+    def __init__(self, panel: ReviewPanel) -> None:
+        self._panel, self._nudger = panel, Nudger()
+        self._converting: Running | None = None
+        self._transform: Any = None
+        self.widget = widgets.column(
+            widgets.text(_("Bring the PET roughly into place. The fit does the rest.")),
+            self._nudger.widget,
+            widgets.row(
+                panel.button(_("Rerun from here"), _("Prepare this scan again"), self._rerun),
+                panel.button(_("Back"), _("Leave the scan as it was"), self._back),
+            ),
+        )
+        self.widget.hide()
+
+    def begin(self, review: Review, scan: Scan, frame: Frame, views: ReviewViews) -> None:
+        """Jobs read the raw scans, so that they lie just where the fit will find them."""
+        self._review, self._scan, self._frame, self._views = review, scan, frame, views
+        raw = [scan.raw.pet, *([scan.raw.mri or scan.raw.ct] if frame == "anatomy" else [])]
+        if not scan.raw.pet:
+            raise PetganError(scan.reason)
+        self._copies = tempfile.TemporaryDirectory(
+            prefix="petgan-scans-", ignore_cleanup_errors=True
+        )
+        self._convert(raw, [])
+
+    def drop(self) -> None:
+        if self._converting:
+            self._converting.cancel()
+            self._converting = None
+        self.widget.hide()
+
+    def _convert(self, raw: list[Any], read: list[Path]) -> None:
+        copies = self._copies
+        out = Path(copies.name, str(len(read)))
+        running = workbench().start(petgan.Convert, show=False, scan=raw[len(read)], out=out)
+        self._converting = running
+
+        def converted() -> None:
+            if running.result and running is self._converting:
+                images = [*read, running.result.files["image"]]
+                if len(images) < len(raw):
+                    self._convert(raw, images)
+                else:
+                    self._place(*images)
+
+        def tidy(running: Running) -> None:
+            if running.done and self._converting in (running, None):
+                self._converting = None
+                copies.cleanup()
+
+        self._panel.follow(running, converted)
+        running.watch(tidy)
+
+    def _place(self, pet: Path, anatomy: Path | None = None) -> None:
+        assert self._panel.stage
+        node = self._views.show(pet, anatomy)
+        target = BRAIN_CENTRE
+        if anatomy:
+            target = bright_centre(
+                self._panel.stage.views()[0].GetBackgroundLayer().GetVolumeNode()
+            )
+            self._views.centre_on(target)
+        self._transform = self._panel.stage.add(slicer.vtkMRMLLinearTransformNode())
+        self._nudger.take(self._transform, bright_centre(node), target)
+        node.SetAndObserveTransformNodeID(self._transform.GetID())
+        self._panel.aligning()
+        self.widget.show()
+
+    def _rerun(self) -> None:
+        with tempfile.TemporaryDirectory(prefix="petgan-") as folder:
+            file = write_transform(self._transform, Path(folder, "start.tfm"))
+            self._review.realign(self._scan, file, self._frame)
+        self._back()
+        self._panel.prepare_again()
+
+    def _back(self) -> None:
+        self.widget.hide()
+        if self._frame == "anatomy":
+            self._views.forget_place()
+        self._panel.resume()
