@@ -35,6 +35,9 @@ CENTILOID_MASKS = dict(
     )
 )
 FIRST_CORTICAL_CODE = 100
+# The Centiloid masks and Kang's slab lie in SPM's MNI space, whose brain is smaller than ICBM
+# 2009a's. A fit to the AICHA parcellation, which was drawn in SPM12, gives 0.95 to 0.97.
+ICBM_TO_SPM = np.diag([0.96, 0.96, 0.96, 1.0])
 
 
 def main() -> None:
@@ -59,7 +62,7 @@ def read(path: Path) -> Volume:
 
 def icbm_model(nilearn: Path) -> T1Model:
     icbm = read(nilearn / ICBM)
-    template = resample(blur(icbm.with_data(icbm.data / 220), 2.0), GRID)
+    template = resample(blur(Volume(icbm.data / 220, ICBM_TO_SPM @ icbm.affine), 2.0), GRID)
     return T1Model(template, template.with_data(depth_in(template.data > 0.15)), masked=True)
 
 
