@@ -23,9 +23,8 @@ from petgan.learn.weights import load_tensors, save_tensors
 from petgan.workflows.compare import MEAN_PET
 from petgan.workflows.prepared import load_pet
 
-# Odd, so that each head is simulated in both classes.
 TRAINING_HEADS = 115
-_SCANS = 10 * TRAINING_HEADS
+_SCANS = 8 * TRAINING_HEADS
 _TRAINING: dict[str, tuple[Any, dict[str, Any]]] = {
     "mri2pet": (petgan.TrainMri2Pet, {"steps": 8000, "validate_every": 1000}),
     "slices": (petgan.TrainSlices, {"steps": 16000, "validate_every": 1000, "batch_size": 16}),

@@ -75,10 +75,12 @@ def _simulate_head(
         first = Row(f"sim{task.seed}-{numbers[0] + 1:04d}")
     else:
         anatomy, first = _read_anatomy(head), Row(head.name, mri=head.t1)
-    return [
-        _simulate_scan(task, anatomy, replace(first, visit=str(visit)), number, out)
-        for visit, number in enumerate(numbers, start=1)
-    ]
+    made = []
+    for visit, number in enumerate(numbers):
+        positive = (numbers[0] + visit) % 2 == 1  # Heads take turns, and so do a head's visits.
+        row = replace(first, visit=str(visit + 1))
+        made.append(_simulate_scan(task, anatomy, row, number, positive, out))
+    return made
 
 
 def _read_anatomy(head: LabelledHead) -> Anatomy:
@@ -89,10 +91,12 @@ def _read_anatomy(head: LabelledHead) -> Anatomy:
         raise PetganError(f"{head.t1}: {error}") from error
 
 
-def _simulate_scan(task: Simulate, anatomy: Anatomy, row: Row, number: int, out: Path) -> _Made:
+def _simulate_scan(
+    task: Simulate, anatomy: Anatomy, row: Row, number: int, positive: bool, out: Path
+) -> _Made:
     chance = np.random.default_rng([task.seed, number, 1])
     tracer, scanner = find_tracer(task.tracer), simulated.Scanner.draw(chance)
-    centiloid = round(_burden(task, number, chance), 1)
+    centiloid = round(_burden(task, positive, chance), 1)
     row = replace(
         row,
         tracer=tracer.name,
@@ -135,10 +139,10 @@ def _store_raw(
     return replace(row, pet=pet_file, mri=mri_file, extra=extra)
 
 
-def _burden(task: Simulate, number: int, chance: np.random.Generator) -> float:
+def _burden(task: Simulate, positive: bool, chance: np.random.Generator) -> float:
     if task.centiloid_range:
         return chance.uniform(*task.centiloid_range)
-    if number % 2:
+    if positive:
         return float(np.clip(chance.normal(80, 24), 35, 150))
     return float(np.clip(chance.normal(1, 7), -15, 15))
 

@@ -137,7 +137,7 @@ def stacked(
         batches = [rows.rows[start : start + 32] for start in range(0, len(rows), 32)]
         for batch in progress.track(batches, "Loading scans"):
             stack = np.nan_to_num(np.stack(list(readers.map(load, batch)))).astype(np.float16)
-            file.write(stack.data)
+            file.write(stack.tobytes())
         file.flush()
         assert stack is not None
         return np.memmap(file, np.float16, "r+", shape=(len(rows), *stack.shape[1:]))
