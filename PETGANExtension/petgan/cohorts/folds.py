@@ -16,7 +16,7 @@ def subject_labels(rows: Iterable[Row]) -> dict[str, str]:
 
 
 def deal_folds(rows: Iterable[Row], count: int, seed: int) -> dict[str, int]:
-    """Each subject's fold, from 0. Folds differ by one subject at most, in all and in each label."""
+    """Each subject's fold, from 0. Sizes differ by one at most, in all and in each label."""
     labels = subject_labels(rows)
     subjects = sorted(labels)
     random.Random(seed).shuffle(subjects)

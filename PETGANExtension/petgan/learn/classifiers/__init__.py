@@ -1,0 +1,1 @@
+"""Networks that tell two classes of scan apart."""

@@ -1,0 +1,1 @@
+"""Training and using the amyloid and progression classifiers."""

@@ -1,0 +1,1 @@
+"""Whether synthetic scans help a classifier: both papers' experiments, without leaks."""
