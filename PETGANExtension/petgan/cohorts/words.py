@@ -33,6 +33,11 @@ def is_missing(cell: str) -> bool:
     return cell.casefold().translate(_DASHES) in _MISSING | {"-"}
 
 
+def is_label(cell: str) -> bool:
+    """Whether it is a word that can only be a label, as 1 and 0 are not."""
+    return not is_missing(cell) and _label_word(cell) in _LABELS
+
+
 def read_labels(sheet: Sheet, column: str | None) -> dict[int, str]:
     """By row. 1 and 0 are amyloid labels, unless the column's name or other cells say otherwise."""
     if column is None:

@@ -2,6 +2,7 @@
 
 import gzip
 import math
+import tempfile
 import zlib
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -26,9 +27,7 @@ from petgan.imaging.formats.recording import (
 )
 from petgan.imaging.volume import Volume
 
-_SCANNER_CODE = 1
 _MILLIMETRES = {1: 1000.0, 3: 0.001}  # By NIfTI's codes for metres and microns.
-_ITK_SHEAR = 1e-4
 _FAULTS = (EOFError, zlib.error, gzip.BadGzipFile, HeaderDataError, KeyError, ValueError)
 
 
@@ -98,17 +97,41 @@ def _placement(path: Path, header: Any, orientation: str) -> tuple[np.ndarray, t
         affine = check_affine(path, stated_affine(path, orientation, shape, spacing))
         return affine, (f"The file stores no orientation; {orientation.upper()} is as stated.",)
 
+    affine: Any = qform
     notes: tuple[str, ...] = ()
-    if sform is None or qform is None:
-        affine = qform if sform is None else sform
-    elif _agree(sform, qform):
+    if sform is not None and _agree(sform, qform, np.abs(header["pixdim"][1:4])):
         affine = sform
-    else:
-        trusted = header["sform_code"] == _SCANNER_CODE and shear(sform) < _ITK_SHEAR
-        affine, used = (sform, "sform") if trusted else (qform, "qform")
-        notes = (f"The file's qform and sform disagree. The {used} is used, as in Slicer.",)
+    elif sform is not None:
+        affine = _as_itk_places(header, otherwise=sform)
+        used = "sform" if np.allclose(affine, sform, atol=1e-3) else "qform or stated voxel size"
+        notes = (f"The header gives two places. The {used} is used, as in Slicer.",)
     unit = _MILLIMETRES.get(int(header["xyzt_units"]) & 7, 1.0)
     return check_affine(path, np.diag([unit, unit, unit, 1.0]) @ affine), notes
+
+
+def _as_itk_places(header: Any, otherwise: np.ndarray) -> np.ndarray:
+    """ITK's rule has corners that no summary matches, so ITK reads an empty file of this pose."""
+    import SimpleITK as sitk
+
+    from petgan.imaging.resampling import from_itk
+
+    empty = nib.Nifti1Header()
+    empty.set_data_shape((2, 2, 2))
+    empty["pixdim"][:4], empty["vox_offset"] = header["pixdim"][:4], empty.single_vox_offset
+    for name in empty:
+        if name.startswith(("qform", "sform", "quatern", "qoffset", "srow")):
+            empty[name] = header[name]
+    was_loud = sitk.ProcessObject.GetGlobalWarningDisplay()
+    sitk.ProcessObject.GlobalWarningDisplayOff()
+    with tempfile.TemporaryDirectory(prefix="petgan-") as folder:
+        probe = Path(folder, "probe.nii")
+        probe.write_bytes(empty.binaryblock + bytes(4 + 8 * 4))
+        try:
+            return from_itk(sitk.ReadImage(str(probe))).affine
+        except RuntimeError:  # A sheared sform with no qform.
+            return otherwise
+        finally:
+            sitk.ProcessObject.SetGlobalWarningDisplay(was_loud)
 
 
 def _qform(header: Any) -> np.ndarray | None:
@@ -121,12 +144,14 @@ def _qform(header: Any) -> np.ndarray | None:
         return None
 
 
-def _agree(sform: np.ndarray, qform: np.ndarray) -> bool:
-    """Whether the qform, which cannot hold shear, comes as close to the sform as it can."""
+def _agree(sform: np.ndarray, qform: np.ndarray | None, spacing: np.ndarray) -> bool:
+    """Whether the rest of the header, which cannot hold shear, is as near the sform as can be."""
     with np.errstate(all="ignore"):
-        slack = 1e-3 + shear(sform) * np.linalg.norm(sform[:3, :3], axis=0)
+        slack = 1e-3 + shear(sform) * spacing
+        if qform is None:
+            return bool((np.abs(np.linalg.norm(sform[:3, :3], axis=0) - spacing) <= slack).all())
         same_axes = (np.abs(sform - qform)[:3, :3] <= slack).all()
-    return bool(same_axes and np.allclose(sform[:3, 3], qform[:3, 3], atol=1e-2))
+    return bool(same_axes and np.allclose(sform[:3, 3], qform[:3, 3], atol=1e-3))
 
 
 def _part(path: Path, suffix: str) -> Path:

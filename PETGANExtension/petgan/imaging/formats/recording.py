@@ -32,6 +32,8 @@ class Recording:
     frames: Sequence[Frame]
     injection: float | None = None
     notes: tuple[str, ...] = ()
+    modality: str = ""
+    tracer: str = ""
 
 
 def check_size(path: Path, shape: Sequence[int], frames: int, voxel_bytes: int) -> None:

@@ -1,0 +1,1 @@
+"""DICOM: finding series, choosing one, and stacking its slices."""
