@@ -1,6 +1,7 @@
 """A chart's description, drawn as a vector figure."""
 
 import io
+import textwrap
 import warnings
 from itertools import cycle
 from typing import Any
@@ -39,7 +40,7 @@ def chart_svg(chart: Chart) -> bytes:
         draw = {"line": _lines, "bar": _bars, "scatter": _points}[chart.kind]
         handles = draw(axes, chart.series)
         axes.set(xlabel=chart.x_label, ylabel=chart.y_label, ylim=chart.y_range)
-        axes.set_title(chart.title, loc="left", fontweight="bold", fontsize=10, wrap=True)
+        axes.set_title(textwrap.fill(chart.title, 56), loc="left", fontweight="bold", fontsize=10)
         axes.grid(axis="y")
         if len(handles) > 1:
             names = [series.name for series in chart.series]

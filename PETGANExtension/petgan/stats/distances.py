@@ -8,7 +8,9 @@ NEIGHBOURS = 5  # Of precision, recall, density and coverage, as Naeem et al. 20
 _TINY = 1e-12
 
 
-def measure(real: np.ndarray, synthetic: np.ndarray) -> dict[str, float]:
+def measure(
+    real: np.ndarray, synthetic: np.ndarray, neighbours: int = NEIGHBOURS
+) -> dict[str, float]:
     """Every metric. Each set needs two samples or more."""
     real, synthetic = real.astype(float), synthetic.astype(float)
     pooled, n = np.concatenate([real, synthetic]), len(real)
@@ -25,7 +27,7 @@ def measure(real: np.ndarray, synthetic: np.ndarray) -> dict[str, float]:
         "nn_accuracy_synthetic": on_synthetic,
         "mmd2_unbiased": _unbiased_mmd(gaussian, n),
         "kid": _unbiased_mmd((pooled @ pooled.T / pooled.shape[1] + 1) ** 3, n),
-        **_manifold_overlap(squared, n),
+        **_manifold_overlap(squared, n, neighbours),
     }
 
 
@@ -109,9 +111,9 @@ def _nn_accuracies(squared: np.ndarray, n: int) -> tuple[float, float]:
     return float(on_real), float(on_synthetic)
 
 
-def _manifold_overlap(squared: np.ndarray, n: int) -> dict[str, float]:
+def _manifold_overlap(squared: np.ndarray, n: int, neighbours: int) -> dict[str, float]:
     """Kynkäänniemi et al. 2019 and Naeem et al. 2020: who lies in whose nearest-neighbour ball."""
-    k = min(NEIGHBOURS, n - 1, len(squared) - n - 1)
+    k = min(neighbours, n - 1, len(squared) - n - 1)
     across = squared[:n, n:]
     near_real = across < np.partition(squared[:n, :n], k)[:, k, None]
     near_synthetic = across < np.partition(squared[n:, n:], k)[:, k]

@@ -9,7 +9,7 @@ import numpy as np
 from scipy import stats
 
 from petgan.core.progress import SILENT, Progress
-from petgan.stats.distances import measure
+from petgan.stats.distances import NEIGHBOURS, measure
 
 _HALF_SAMPLES = 24
 _MATCHED_DRAWS = 6
@@ -71,8 +71,9 @@ def estimate(
         matched.append(_by_level(shuffled[:n], some(synthetic, n)))
         second = shuffled[n : 2 * n] if others is None else some(others, n)
         baseline.append(_by_level(shuffled[:n], second))
+    # Half the neighbours of half the subjects reach as far.
     halves = [
-        _by_level(half(real), half(synthetic))
+        _by_level(half(real), half(synthetic), NEIGHBOURS // 2)
         for _ in progress.part(0.4, 1).track(range(_HALF_SAMPLES), "Estimating intervals")
     ]
     return Estimates(
@@ -85,8 +86,8 @@ def estimate(
     )
 
 
-def _by_level(first: np.ndarray, second: np.ndarray) -> Scores:
-    return _stack([measure(first[:, n], second[:, n]) for n in range(first.shape[1])])
+def _by_level(first: np.ndarray, second: np.ndarray, neighbours: int = NEIGHBOURS) -> Scores:
+    return _stack([measure(first[:, n], second[:, n], neighbours) for n in range(first.shape[1])])
 
 
 def _stack(scores: list[dict[str, float]] | list[Scores]) -> Scores:

@@ -10,8 +10,9 @@ from scipy import stats
 from petgan.stats.distances import squared_distances
 from petgan.stats.verdict import ALPHA
 
-# With few held-out scans the statistical bound falls towards 0 and would pass even an exact copy.
-_FLOOR = 0.6
+# The threshold lies between these shares of the nearest stranger's distance. With few strangers
+# the statistical bound would pass even a copy; with many, it trusts a normal tail too far.
+_FLOOR, _CEILING = 0.6, 0.9
 _CHUNK = 64
 
 
@@ -68,8 +69,9 @@ def copy_threshold(held_out: np.ndarray, count: int) -> float:
     logs = np.log(np.maximum(held_out, 1e-12))
     # A training scan that strayed into the held-out set must not drag the threshold down.
     logs = logs[logs > np.median(logs) + np.log(_FLOOR)]
-    floor = _FLOOR * np.exp(logs.min())
+    nearest = np.exp(logs.min())
     if len(logs) < 2:
-        return float(floor)
+        return float(_FLOOR * nearest)
     reach = stats.t.isf(ALPHA / count, len(logs) - 1) * np.sqrt(1 + 1 / len(logs))
-    return float(max(np.exp(logs.mean() - reach * logs.std(ddof=1)), floor))
+    bound = np.exp(logs.mean() - reach * logs.std(ddof=1))
+    return float(np.clip(bound, _FLOOR * nearest, _CEILING * nearest))

@@ -20,6 +20,7 @@ from petgan.workflows.features import FEATURES, REPOSITORY, FeatureSource
 from petgan.workflows.scan_sets import (
     ScanSets,
     in_slab,
+    is_grey,
     number_of,
     open_sets,
     subjects_of,
@@ -124,7 +125,6 @@ def _show_examples(
     sets: ScanSets, chosen: dict[tuple[str, str], list[Row]], out: Path, result: Result
 ) -> None:
     """The first real and synthetic scan of each class, as a picture and for the viewer."""
-    kind: Literal["suvr", "grey"] = "suvr" if sets.in_suvr else "grey"
     pictured = {}
     for (label, side), rows in chosen.items():
         if side != "training":
@@ -134,6 +134,7 @@ def _show_examples(
             )
             path = out / "examples" / f"{side}-{label}.nii.gz"
             result.files[key] = write_slab(rows[0], path, side == "synthetic")
+            kind: Literal["suvr", "grey"] = "grey" if is_grey(rows[0]) else "suvr"
             result.images.append(Image(name, key, kind, side == "synthetic"))
             pictured[name] = rows[0]
     title = "The first scan of each set and class"

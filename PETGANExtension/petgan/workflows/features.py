@@ -51,7 +51,7 @@ class FeatureSource:
     """Loads torch and the network only when the cache lacks a slice."""
 
     def __init__(self, weights: Path | None = None, device: str = "auto") -> None:
-        self._weights, self._device = weights or _published_weights(), device
+        self._weights, self._device = weights or published_weights(), device
         with self._weights.open("rb") as file:
             self.digest = hashlib.file_digest(file, "sha256").hexdigest()
         root = Path(os.environ.get("PETGAN_CACHE") or Path.home() / ".cache" / "petgan")
@@ -86,7 +86,7 @@ def _as_images(slices: np.ndarray) -> np.ndarray:
 
 
 @cache
-def _published_weights() -> Path:
+def published_weights() -> Path:
     from huggingface_hub import hf_hub_download, try_to_load_from_cache
 
     if isinstance(found := try_to_load_from_cache(REPOSITORY, WEIGHTS_FILE), str):

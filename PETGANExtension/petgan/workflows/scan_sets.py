@@ -87,6 +87,10 @@ def number_of(row: Row) -> int:
     return int(row.extra[_NUMBER])
 
 
+def is_grey(row: Row) -> bool:
+    return row.extra.get("units") == "grey"
+
+
 def in_slab(mask: Volume) -> np.ndarray:
     """A mask of the atlas, as [level, y, x]."""
     return resample(mask, Grid.of(SLAB), interpolation="nearest").data.T > 0
@@ -127,7 +131,7 @@ def open_sets(
         # Headers and digests are known only now.
         _check_held_out(ready["real"], ready["training"])
         rows = [row for cohort in ready.values() for row in cohort]
-        in_suvr = all(row.extra.get("units") != "grey" for row in rows)
+        in_suvr = not any(map(is_grey, rows))
         yield ScanSets(**ready, in_suvr=in_suvr, notes=notes + _cautions(ready, in_suvr))
 
 
