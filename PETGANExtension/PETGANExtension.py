@@ -18,8 +18,8 @@ class PETGANExtension(ScriptedLoadableModule):
         parent.categories = [translate("qSlicerAbstractCoreModule", "Nuclear Medicine")]
         parent.contributors = ["The PETGAN contributors"]
         parent.helpText = _(
-            "<p>Brings amyloid PET to MNI space and measures SUVR and a Centiloid estimate, for one "
-            "scan or a cohort. A scan that fails quality control gets no SUVR.</p>"
+            "<p>Brings amyloid PET to MNI space and measures SUVR and a Centiloid estimate, for "
+            "one scan or a cohort. A scan that fails quality control gets no SUVR.</p>"
             "<p>To try it, click <b>Load demo data</b>, then <b>Prepare</b>.</p>"
         )
         parent.acknowledgementText = _(

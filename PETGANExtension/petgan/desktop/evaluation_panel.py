@@ -49,7 +49,7 @@ class EvaluationPanel(Panel):
             petgan.Compare,
             _("Score every pair in two cohort tables that share subjects and visits."),
             _("Compare"),
-            Layout(on_disk=("real", "synthetic")),
+            Layout(on_disk=("real", "synthetic"), labels=_cohort_labels()),
         )
         evaluate = TaskPage(
             self.state,
@@ -57,6 +57,7 @@ class EvaluationPanel(Panel):
             petgan.Evaluate,
             _("Find out whether a generator's scans look real, vary enough, and copy no one."),
             _("Evaluate"),
+            Layout(labels=_cohort_labels()),
         )
         return {_("One pair"): self.compare, _("Paired cohorts"): pairs, _("Generator"): evaluate}
 
@@ -67,6 +68,7 @@ class EvaluationPanel(Panel):
             petgan.TuringDeal,
             _("Deal pairs of a real and a synthetic slice, for readers to tell apart."),
             _("Deal"),
+            Layout(labels=_cohort_labels()),
         )
         score = TaskPage(
             self.state,
@@ -74,9 +76,9 @@ class EvaluationPanel(Panel):
             petgan.TuringScore,
             _("Score the readers. At 50% they cannot tell real from synthetic."),
             _("Score"),
+            Layout(labels={"deal": _("Dealt folder")}),
         )
         reading = ReadingPanel()
-        reading.widget.objectName = "turing-read"
         deal.on_success.append(lambda running, _result: reading.open(running.folder))
         deal.on_success.append(lambda running, _result: score.fill(deal=running.folder))
         return {_("Deal"): deal, _("Read"): reading, _("Score"): score}
@@ -130,3 +132,11 @@ class EvaluationPanel(Panel):
             Layout(models=("mri2pet",)),
         )
         return {_("Amyloid status"): amyloid, _("Progression"): progression}
+
+
+def _cohort_labels() -> dict[str, str]:
+    return {
+        "real": _("Real scans"),
+        "synthetic": _("Synthetic scans"),
+        "training": _("Training scans"),
+    }

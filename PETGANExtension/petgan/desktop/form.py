@@ -1,7 +1,7 @@
 """A task's options as a form, kept in the scene."""
 
 import html
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
@@ -26,6 +26,7 @@ class Layout:
     needs: tuple[str, ...] = ()  # Optional for the task, but not on this page.
     on_disk: tuple[str, ...] = ()  # Chosen as files, where a node would do too.
     models: tuple[ModelKind, ...] = ()
+    labels: dict[str, str] = field(default_factory=dict)
 
 
 class Form:
@@ -44,6 +45,7 @@ class Form:
         self.widget = widgets.column(main, widgets.section(_("Advanced"), advanced, collapsed=True))
         for option in self._options.values():
             label = translate("petgan.tasks", option.about.label or title_of(option.name))
+            label = layout.labels.get(option.name, label)
             tip = translate("petgan.tasks", option.about.help)
             self.add(option.name, label, tip, self._field_for(option), option.about.advanced)
             self._defaults[option.name] = option.default
@@ -145,4 +147,5 @@ class Form:
             return paths.ScanPathField()
         if option.name == "out":
             return paths.PathField(is_folder=True, prompt=_("A new one, in Slicer's scene folder"))
-        return paths.PathField(kind == "folder", prompt="" if needed else _("Optional"))
+        hint = _("A cohort table") if kind.endswith("table") else ""
+        return paths.PathField(kind == "folder", prompt=hint if needed else _("Optional"))

@@ -34,6 +34,7 @@ class TaskPage:
         self._state, self._key, self._task_class = state, key, task_class
         self.verb = task_class.verb
         self.running: Running | None = None
+        self._remembered = ""
         self.on_success: list[Then] = []
         self.form = Form(task_class, layout or Layout(), state, key)
         self.button = widgets.button(action, _("Start. Slicer stays free meanwhile."), self.start)
@@ -86,7 +87,9 @@ class TaskPage:
         self.show(None)
         running = self.launch(self._task_class, self.next_step(), **settings)
         if running and running.task.resumable and "out" not in settings:
-            self._remember_folder(running)
+            # While work is unfinished the form names its folder, so the next click carries on.
+            self._remembered = str(running.folder)
+            self.fill(out=running.folder)
 
     def launch(self, task_class: type[Task], then: Then | None, **settings: Any) -> Running | None:
         """Run any task under this page's progress bar."""
@@ -116,22 +119,17 @@ class TaskPage:
     def close(self) -> None:
         self.result.show(None)
 
-    def _remember_folder(self, running: Running) -> None:
-        """While work is unfinished the form names its folder, so the next click carries on."""
-
-        def forget(_running: Running) -> None:
-            unfinished = running.status.state != "finished" and running.folder.exists()
-            is_mine = self.form.fields["out"].value() == str(running.folder)
-            if running.done and is_mine and not unfinished:
-                self.fill(out=None)
-
-        self.fill(out=running.folder)
-        running.watch(forget)
+    def _forget_folder(self, running: Running) -> None:
+        unfinished = running.status.state != "finished" and running.folder.exists()
+        is_mine = self.form.fields["out"].value() == str(running.folder) == self._remembered
+        if running.done and is_mine and not unfinished:
+            self.fill(out=None)
 
     def _update(self, running: Running, then: Then | None) -> None:
         if running.made and running.made != self.result.made:
             self.show(running.made)
         self.button.enabled = running.done
+        self._forget_folder(running)
         if running.status.state == "failed":
             self.progress.say(self.form.plain(running.status.message), is_error=True)
         if then and running.result and not running.scene_closed:

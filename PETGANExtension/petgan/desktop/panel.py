@@ -20,7 +20,7 @@ class Panel(ABC):
     def __init__(self, module: str) -> None:
         self.state = State(slicer.mrmlScene, module)
         self._tabs = qt.QTabWidget()
-        self._places: dict[Any, tuple[int, Any]] = {}
+        self.pages: dict[Any, tuple[int, Any]] = {}
         for title, pages in self.build().items():
             self._add_tab(title, pages)
         self._tabs.connect("currentChanged(int)", lambda _index: self._page_changed())
@@ -54,24 +54,24 @@ class Panel(ABC):
         """The page in view."""
         return next(
             page
-            for page, (tab, choice) in self._places.items()
+            for page, (tab, choice) in self.pages.items()
             if tab == self._tabs.currentIndex and choice.checked
         )
 
     def go_to(self, page: Any) -> None:
-        tab, choice = self._places[page]
+        tab, choice = self.pages[page]
         choice.checked = True
         self._tabs.currentIndex = tab
 
     def leave(self) -> None:
-        for page in self._places:
+        for page in self.pages:
             if not isinstance(page, TaskPage):
                 page.leave()
 
     def close(self) -> None:
         for observer in self._observers:
             slicer.mrmlScene.RemoveObserver(observer)
-        for page in self._places:
+        for page in self.pages:
             page.close()
 
     def _add_tab(self, title: str, pages: dict[str, Any]) -> None:
@@ -82,7 +82,7 @@ class Panel(ABC):
         chooser.visible = len(pages) > 1
         choices[0].checked = True
         for page, choice in zip(pages.values(), choices, strict=True):
-            self._places[page] = self._tabs.count, choice
+            self.pages[page] = self._tabs.count, choice
             choice.connect("toggled(bool)", lambda checked: checked and self._page_changed())
         self._tabs.addTab(tab, title)
 
@@ -93,12 +93,12 @@ class Panel(ABC):
 
     def _reveal(self) -> None:
         """Pages out of view are hidden, or the tallest would set the height of every tab."""
-        for page in self._places:
+        for page in self.pages:
             page.widget.visible = page is self.current
 
     def _restore(self, *_event: Any) -> None:
         saved = self.state.get("page")
-        for page in self._places:
+        for page in self.pages:
             if isinstance(page, TaskPage):
                 page.restore()
                 if page.widget.objectName == saved:
@@ -113,7 +113,7 @@ class Panel(ABC):
         except PetganError as error:
             slicer.util.errorDisplay(str(error))
             return
-        pages = [page for page in (self.current, *self._places) if isinstance(page, TaskPage)]
+        pages = [page for page in (self.current, *self.pages) if isinstance(page, TaskPage)]
         page = next((page for page in pages if page.verb == made.verb), pages[0])
         self.go_to(page)
         page.show(made)

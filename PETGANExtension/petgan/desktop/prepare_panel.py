@@ -21,16 +21,14 @@ class PreparePanel(Panel):
             self.state,
             "prepare-cohort",
             petgan.Prepare,
-            _(
-                "Prepare every scan of a cohort table. Those that fail are set aside, with a reason."
-            ),
+            _("Prepare every scan of a cohort table. One that fails is set aside, with a reason."),
             _("Prepare"),
-            Layout(without=("pet", "mri", "ct", "transform"), needs=("cohort",)),
+            Layout(without=("pet", "mri", "ct", "registration", "start"), needs=("cohort",)),
         )
         table = TaskPage(
             self.state,
             "cohort",
-            petgan.Cohort,
+            petgan.FindCohort,
             _("Find the scans in a PACS export, a BIDS data set or an ADNI download."),
             _("Make the table"),
         )
@@ -57,7 +55,6 @@ class PreparePanel(Panel):
             _("Simulate"),
         )
         review = ReviewPanel()
-        review.widget.objectName = "review"
         cohort.on_success.append(lambda running, _result: review.open(running.folder))
         for source in (table, simulate):
             source.hand_over("cohort", cohort=[cohort, template])
@@ -71,7 +68,7 @@ class PreparePanel(Panel):
     def load_demo(self) -> None:
         def select(subject: Subject) -> None:
             self.prepare.fill(pet=subject.pet, mri=subject.mri, tracer=subject.row.tracer)
-            self.prepare.fill(ct=None, transform=None)
+            self.prepare.fill(ct=None, registration=None, start=None)
             workbench().viewer.views.overlay(subject.mri, subject.pet)
 
         self.go_to(self.prepare)
@@ -88,13 +85,13 @@ class PreparePanel(Panel):
             petgan.Prepare,
             _("Bring an amyloid PET to MNI space and measure its SUVR. An MRI or CT is optional."),
             _("Prepare"),
-            Layout(without=("cohort", "workers"), needs=("pet",)),
+            Layout(without=("cohort", "workers", "cluster"), needs=("pet",)),
         )
 
         def scans() -> tuple[Any, Any]:
             pet, mri, ct = (page.form.fields[name].value() for name in ("pet", "mri", "ct"))
             return pet, mri or ct
 
-        self._brainsfit = BrainsFitButton(scans, lambda node: page.fill(transform=node))
-        page.form.add_widget(self._brainsfit.widget, after="transform")
+        self._brainsfit = BrainsFitButton(scans, lambda node: page.fill(registration=node))
+        page.form.add_widget(self._brainsfit.widget, after="registration")
         return page

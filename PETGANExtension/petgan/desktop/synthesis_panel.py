@@ -101,10 +101,10 @@ class _SynthesizePage(TaskPage):
     """With a real PET chosen, the synthetic one goes on to be compared with it."""
 
     def next_step(self) -> Then | None:
-        mri, real = (self.form.fields[name].value() for name in ("mri", "real"))
+        real = self.form.fields["real"].value()
 
         def compare(running: Running, result: Result) -> None:
             pet, out = result.files["pet"], running.folder / "comparison"
-            self.launch(Compare, None, real=real, synthetic=pet, out=out, overwrite=True, over=mri)
+            self.launch(Compare, None, real=real, synthetic=pet, out=out, overwrite=True)
 
         return compare if real else None

@@ -94,7 +94,7 @@ class Views:
     def _fill(self, places: dict[str, tuple[_Layers, str]], linked: bool) -> None:
         first = next(iter(places.values()))[0]
         is_pet = first.foreground and kind_of(first.foreground) != "saliency"
-        centre = _centre(first.foreground if is_pet else first.background)
+        centre = bright_centre(first.foreground if is_pet else first.background)
         for name, (layers, plane) in places.items():
             view = self._scene.GetSingletonNode(name, "vtkMRMLSliceNode")
             logic = self._logic.GetSliceLogic(view)
@@ -142,7 +142,7 @@ def _panes(made: Made, label: str) -> list[_Layers]:
     return [_Layers(anatomy, volume, labels) for volume in shown] or [_Layers(anatomy)]
 
 
-def _centre(node: Any) -> np.ndarray:
+def bright_centre(node: Any) -> np.ndarray:
     """The centre of the bright voxels, which in a head scan lies in the brain."""
     voxels = np.nan_to_num(slicer.util.arrayFromVolume(node)[::2, ::2, ::2].astype(np.float32))
     bright = voxels >= np.percentile(voxels, 99.5) / 2
