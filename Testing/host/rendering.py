@@ -60,6 +60,9 @@ def _slice_view(app, node, size):
     group = slicer_core.vtkMRMLDisplayableManagerGroup()
     group.Initialize(factory, renderer)
     group.SetMRMLDisplayableNode(node)
+    scene = node.GetScene()  # The legends' manager knows only those that it saw being added.
+    for legend in list(scene.GetNodesByClass("vtkMRMLColorLegendDisplayNode")):
+        scene.InvokeEvent(scene.NodeAddedEvent, legend)
     picture = _grab(window)
     group.SetMRMLDisplayableNode(None)
     return picture
