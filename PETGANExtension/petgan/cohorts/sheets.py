@@ -1,14 +1,14 @@
 """Tables as users save them, in CSV, TSV or Excel files, and as we write them."""
 
 import csv
-import datetime
 import io
 import re
+from collections import Counter
 from collections.abc import Collection, Iterable, Iterator
+from contextlib import suppress
 from dataclasses import dataclass
-from itertools import islice
+from itertools import chain, islice
 from pathlib import Path
-from typing import Any
 
 from petgan.core.errors import PetganError
 from petgan.core.files import atomic
@@ -16,12 +16,15 @@ from petgan.core.result import Cell, Table
 
 MAX_ROWS = 100_000
 MAX_COLUMNS = 1_000
+MAX_CELLS = 10_000_000  # Empty ones too.
 MAX_BYTES = 64 * 2**20  # Unpacked, for a workbook.
 _TITLE_ROWS = 50
 
 _FORMULA = re.compile(r"['\s]*[=+\-@]")
 _NUMBER = re.compile(r"[+-]?(\d+\.?\d*|\.\d+)(e[+-]?\d+)?", re.I)
 _INVISIBLE = re.compile("[\ufeff\u200b\u200e\u200f\u202a-\u202e\u2060]")
+_DECIMAL_COMMA = re.compile(r"-?\d+,\d+([eE][+-]?\d+)?")
+_LAST_LINE = "\ue000"  # Goes missing into a cell whose quotation mark is never closed.
 
 Lines = Iterator[list[str]]
 
@@ -36,8 +39,14 @@ class Sheet:
 
     def column(self, *names: str) -> str | None:
         """The column that has the first of these names, however it is spelled."""
-        by_key = {column_key(column): column for column in self.columns}
-        return next((by_key[key] for key in map(column_key, names) if key in by_key), None)
+        keys = [column_key(column) for column in self.columns]
+        for key in map(column_key, names):
+            if f"{key}(2)" in keys:
+                name = self.columns[keys.index(key)]
+                raise PetganError(f"{self.path} has two columns named '{name}'. Remove one.")
+            if key in keys:
+                return self.columns[keys.index(key)]
+        return None
 
     def fault(self, number: int, message: str) -> PetganError:
         return PetganError(f"{self.path}, row {number}: {message}")
@@ -54,23 +63,22 @@ def read_sheet(path: Path, key_columns: Collection[str]) -> Sheet:
         raise PetganError(f"{path} {problem}. Check the path.")
     _check_bytes(path, path.stat().st_size)
     wanted = {column_key(name) for name in key_columns}
-    is_workbook = path.suffix.lower() in (".xlsx", ".xlsm")
     found = []
-    for lines in _workbook_lines(path) if is_workbook else _text_lines(path):
-        top = [[_clean(cell) for cell in line] for line in islice(lines, _TITLE_ROWS)]
-        for index, line in enumerate(top):
+    for lines in _readings(path):
+        top = list(islice(lines, _TITLE_ROWS))
+        for index, line in enumerate([_clean(cell) for cell in line] for line in top):
             if wanted & set(map(column_key, line)):
                 found.append((sum(map(bool, line)), index, top, lines))
-                # A title can be the bare word "Subject"; a header of several names is no title.
-                if found[-1][0] > 1:
+                if found[-1][0] > 2:  # Later rows are data, even if a subject is called "ID".
                     break
     if not found:
         raise PetganError(
             f"{path} has no '{next(iter(key_columns))}' column. Name the columns in a header row."
         )
-    _, index, top, rest = max(found, key=lambda candidate: min(candidate[0], 2))
-    below = (line for part in (top[index + 1 :], rest) for line in part)
-    return _sheet(path, top[index], enumerate(below, start=index + 2))
+    # A title can hold the word "Subject" too, but the header is wider.
+    _, index, top, rest = max(found, key=lambda candidate: candidate[0])
+    header = [_clean(cell) for cell in top[index]]
+    return _sheet(path, header, enumerate(chain(top[index + 1 :], rest), start=index + 2))
 
 
 def write_table(table: Table, path: Path) -> Path:
@@ -81,14 +89,18 @@ def write_table(table: Table, path: Path) -> Path:
 
 
 def _sheet(path: Path, header: list[str], lines: Iterable[tuple[int, list[str]]]) -> Sheet:
-    named = {index: name for index, name in enumerate(header) if name}
-    sheet = Sheet(path, list(named.values()), {})
-    if len(named) > MAX_COLUMNS:
+    if sum(map(bool, header)) > MAX_COLUMNS:
         raise PetganError(f"{path} is over the limit of {MAX_COLUMNS:,} columns. Remove some.")
-    keys = [column_key(name) for name in sheet.columns]
-    if twice := [name for name in sheet.columns if keys.count(column_key(name)) > 1]:
-        raise PetganError(f"{path} has two columns named '{twice[0]}'. Rename or remove one.")
+    named, seen = {}, Counter[str]()
+    for index, name in enumerate(header):
+        if name:
+            seen[key := column_key(name)] += 1
+            named[index] = name if seen[key] == 1 else f"{name} ({seen[key]})"
+    sheet, cells_read = Sheet(path, list(named.values()), {}), 0
     for number, line in lines:
+        cells_read += max(len(line), len(header))
+        if cells_read > MAX_CELLS:
+            raise PetganError(f"{path} is over the limit of {MAX_CELLS:,} cells. Split it.")
         cells = [_clean(cell) for cell in line] if any(line) else []
         if not any(cells) or cells == header:
             continue
@@ -103,8 +115,13 @@ def _sheet(path: Path, header: list[str], lines: Iterable[tuple[int, list[str]]]
     return sheet
 
 
-def _text_lines(path: Path) -> list[Lines]:
-    """One reading for each separator. Only the right one shows a header."""
+def _readings(path: Path) -> list[Lines]:
+    """One for each sheet of a workbook, or each separator of a text. One of them has a header."""
+    if path.suffix.lower() in (".xlsx", ".xlsm"):
+        from petgan.cohorts.workbooks import read_pages, unpacked_size
+
+        _check_bytes(path, unpacked_size(path))
+        return read_pages(path)
     try:
         text = path.read_bytes().decode("utf-8-sig")
     except UnicodeDecodeError as error:
@@ -113,37 +130,23 @@ def _text_lines(path: Path) -> list[Lines]:
         ) from error
 
     def lines(separator: str) -> Lines:
-        stream = io.StringIO(text, newline="")
+        stream = chain(io.StringIO(text, newline=""), [_LAST_LINE])
         reader = csv.reader(stream, delimiter=separator, skipinitialspace=True)
-        try:
-            yield from reader
-        except csv.Error as error:
-            raise PetganError(
-                f"{path}, line {reader.line_num}: {error}. Check its quotation marks."
-            ) from error
+        number = 0
+        with suppress(csv.Error):  # A cell that runs on past the csv module's own limit.
+            for line in reader:
+                if line == [_LAST_LINE]:
+                    return
+                if line and line[-1].endswith(_LAST_LINE):
+                    break
+                number = reader.line_num
+                # Spreadsheets that separate with semicolons write decimal commas.
+                yield [_with_point(cell) for cell in line] if separator == ";" else line
+        # Under the wrong separator this proves nothing, so it waits until the table is read on.
+        yield from [[]] * _TITLE_ROWS
+        raise PetganError(f"{path}, row {number + 1}: a quotation mark is not closed. Remove it.")
 
     return [lines(separator) for separator in ",;\t"]
-
-
-def _workbook_lines(path: Path) -> list[Lines]:
-    import zipfile
-
-    import openpyxl
-
-    content = io.BytesIO(path.read_bytes())
-    with zipfile.ZipFile(content) as archive:
-        _check_bytes(path, sum(member.file_size for member in archive.infolist()))
-    book = openpyxl.load_workbook(content, read_only=True, data_only=True)
-    return [([_cell_text(cell) for cell in row] for row in page.rows) for page in book.worksheets]
-
-
-def _cell_text(cell: Any) -> str:
-    value = cell.value
-    if isinstance(value, datetime.datetime):
-        return value.isoformat().removesuffix("T00:00:00")
-    if isinstance(value, int) and set(cell.number_format) == {"0"}:  # Shown as 007.
-        return str(value).zfill(len(cell.number_format))
-    return "" if value is None else str(value)
 
 
 def _check_bytes(path: Path, size: int) -> None:
@@ -152,6 +155,10 @@ def _check_bytes(path: Path, size: int) -> None:
             f"{path} is over the limit of {MAX_BYTES >> 20} MB for a table. "
             "Save only the rows and columns that you need."
         )
+
+
+def _with_point(cell: str) -> str:
+    return cell.replace(",", ".") if _DECIMAL_COMMA.fullmatch(cell.strip()) else cell
 
 
 def _as_text(cell: Cell) -> Cell:

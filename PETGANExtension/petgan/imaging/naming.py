@@ -35,10 +35,14 @@ _ALIASES = {alias: tracer.name for tracer in TRACERS.values() for alias in trace
 _ONLY_AS_A_TRACER = {"fbp", "nav", "av1", "ftp"}
 _ISOTOPE = re.compile(r"18\W?f|f\W?18|11\W?c|c\W?11")
 
-_T1 = re.compile(r"(?<![a-z])t1(?!\d)|3dt1|mp.?rage|spgr|bravo|tfl3d|(?<![a-z])tfe")
+_T1 = re.compile(r"(?<![a-z])m?t1(?!\d)|3dt1|mp.?rage|spgr|bravo|tfl3d|(?<![a-z])tfe")
 _NOT_PLAIN_T1 = re.compile(
-    r"(?<![a-z])(t2|map|loc|post|gd|gad|ce|mask|seg|phase|inv[12])(?![a-z])|\+ ?c(?![a-z])"
-    r"|(?<![a-z])t2w|t1ce|t1rho|scout|locali[sz]er|survey|calib|brainmask|label"
+    r"(?<![a-z])(map|loc|post|gd|gad|ce|mask|seg|phase|inv[12])(?![a-z])|\+ ?c(?![a-z])"
+    r"|(?<![a-z])t2|t1ce|t1rho|scout|locali[sz]er|survey|calib|brainmask|label|mrac|umap"
+)
+_OTHER_MRI = re.compile(
+    r"(?<![a-z])(flair|dwi|dti|adc|swi|bold|fmri|p?c?asl|pd|tof|mra|ute|zte|dixon)(?![a-z])"
+    r"|(?<![a-z])t2|diffusion|field.?map"
 )
 _UNCORRECTED = re.compile(
     r"(?<![a-z])(nac|no[n]?[\W_]?(ac|attn?)|nacstat|nacdyn|uncorr[a-z]*|non[\W_]?corr[a-z]*)(?![a-z])"
@@ -51,16 +55,26 @@ def tracer_in(stated: Iterable[str], described: Iterable[str]) -> str:
     A key of `TRACERS` for an amyloid tracer, another name for any other, and empty when unknown.
     """
     named = [name for field in stated if (name := _one_tracer(field, True))]
-    mentioned = next((name for text in described if (name := _one_tracer(text, False))), "")
-    tracer = next((name for name in named if name in TRACERS), named[0] if named else "")
-    # Older consoles list no amyloid tracer, so operators leave FDG and type the real one elsewhere.
-    return mentioned if not tracer or (tracer == "FDG" and mentioned in TRACERS) else tracer
+    mentioned = [name for text in described if (name := _one_tracer(text, False))]
+    # Consoles list few tracers, so operators pick FDG, or florbetaben for a tau scan, and type the
+    # real one in the description.
+    found = list(dict.fromkeys(named + mentioned[:1]))
+    found = [name for name in found if name != "FDG"] or found
+    if others := [name for name in found if name not in TRACERS]:
+        return others[0]
+    return found[0] if len(found) == 1 else ""
 
 
 def is_t1(description: str) -> bool:
     """A T1 without contrast, and no map, mask or scout."""
     text = description.lower()
     return bool(_T1.search(text)) and not _NOT_PLAIN_T1.search(text)
+
+
+def is_other_mri(description: str) -> bool:
+    """Whether it names another contrast, or a T1 that is not a plain one."""
+    text = description.lower()
+    return bool(_NOT_PLAIN_T1.search(text) if _T1.search(text) else _OTHER_MRI.search(text))
 
 
 def is_uncorrected(description: str) -> bool:

@@ -7,11 +7,11 @@ from dataclasses import replace
 from itertools import combinations
 from pathlib import Path
 
-from petgan.cohorts.finding.names import adni_place, adni_rank
+from petgan.cohorts.finding.names import adni_place, adni_rank, adni_tracer
 from petgan.cohorts.finding.sighting import Sighting
 from petgan.core.progress import Progress
 from petgan.imaging.dicom.finding import find_series
-from petgan.imaging.dicom.series import Series
+from petgan.imaging.dicom.series import NOT_T1, Series
 
 _NO_ID = re.compile(r"(anon(ymous|ymi[sz]ed)?|unknown|none|n/?a|[0x_*-]*)", re.I)
 
@@ -30,7 +30,7 @@ def sight_dicom(root: Path, files: Sequence[Path], progress: Progress) -> list[S
 
 
 def _sighting(root: Path, series: Series, path: Path) -> Sighting:
-    is_other_mri = series.modality == "mri" and not series.is_t1
+    is_other_mri = series.modality == "mri" and series.t1_rank == NOT_T1
     one = Sighting(
         path=path,
         modality=series.modality,
@@ -38,14 +38,15 @@ def _sighting(root: Path, series: Series, path: Path) -> Sighting:
         tracer=series.tracer,
         description=series.description,
         flaw=series.flaw or ("not a plain T1" if is_other_mri else ""),
-        rank=(series.is_derived, -series.images, _whole(series.number)),
+        rank=(series.t1_rank, series.is_derived, -series.images, _whole(series.number)),
         study=series.study,
         files=series.files,
     )
     if place := adni_place(series.files[0]):
         subject, description, day = place
         rank = (adni_rank(description), *one.rank)
-        return replace(one, subject=subject, date=day or one.date, rank=rank)
+        tracer = one.tracer or adni_tracer(description)
+        return replace(one, subject=subject, date=day, rank=rank, tracer=tracer)
     subject = series.patient_id
     if _NO_ID.fullmatch(subject):  # An anonymiser gave everybody the same one.
         below = series.files[0].relative_to(root).parts[:-1]

@@ -32,9 +32,10 @@ def sight_images(
             placed.append(_bids(root, path, entities))
         elif place := names.adni_place(path):
             subject, description, day = place
-            one = _described(path, [description])
-            rank = (names.adni_rank(description),)
-            placed.append(replace(one, subject=subject, date=day, rank=rank))
+            one = _described(path, [description], "pet" * ("_PT_" in name))
+            rank, tracer = names.adni_rank(description), names.adni_tracer(description)
+            one = replace(one, subject=subject, date=day, rank=(rank,), tracer=one.tracer or tracer)
+            placed.append(one)
         else:
             folders = path.relative_to(root.parent).parts[-2::-1]
             plain.append(_described(path, [name, *folders]))
@@ -69,8 +70,7 @@ def _described(path: Path, texts: list[str], modality: str = "") -> Sighting:
     with suppress(PetganError, OSError):
         fields = sidecar.read_sidecar(path)
     description = str(fields.get("SeriesDescription", ""))
-    kinds = [names.kind_in(text) for text in (texts[0], description, stamp.remark, *texts[1:])]
-    named, flaw = next(filter(any, kinds), ("", ""))
+    named, flaw = names.first_kind([texts[0], description, stamp.remark, *texts[1:]])
     stated = modality or _SIDECAR_MODALITIES.get(str(fields.get("Modality")), "")
     if stated and named not in ("", stated):
         flaw = ""

@@ -154,25 +154,33 @@ def _label_column(sheet: Sheet, named: str) -> str | None:
     return fitting[0] if fitting else None
 
 
+def _bare(name: str) -> str:
+    return re.sub(r"^(sub|ses)-", "", name.casefold())
+
+
 def _key(name: str) -> str:
     """Spreadsheets drop leading zeros, and people drop the prefixes of BIDS."""
-    return re.sub(r"^(sub-|ses-)?(0+(?=\d+$))?", "", name.casefold())
+    return re.sub(r"^0+(?=\d+$)", "", _bare(name))
 
 
 def _rows_by_subject(sheet: Sheet, column: str, subjects: set[str]) -> dict[str, list[int]]:
-    """An exact match first; a looser one only where it fits a single subject."""
+    """7 is 007 only where it fits a single subject, whom the table does not list as 007 too."""
     similar = defaultdict(list)
     for subject in subjects:
         is_rid = column_key(column) == "rid"  # ADNI's, which ends the subject's name.
         similar[_key(subject.rpartition("_")[2] if is_rid else subject)].append(subject)
-    listed = {cells[column] for cells in sheet.rows.values()}
+    listed = {_bare(cells[column]) for cells in sheet.rows.values()}
     rows = defaultdict(list)
     for number, cells in sheet.rows.items():
-        loose = [one for one in similar.get(_key(cells[column]), []) if one not in listed]
-        if cells[column] in subjects:
-            rows[cells[column]].append(number)
-        elif len(loose) == 1:
-            rows[loose[0]].append(number)
+        name = cells[column]
+        near = similar.get(_key(name), [])
+        fitting = (
+            [one for one in near if one == name]
+            or [one for one in near if _bare(one) == _bare(name)]
+            or [one for one in near if _bare(one) not in listed]
+        )
+        if len(fitting) == 1:
+            rows[fitting[0]].append(number)
     return rows
 
 

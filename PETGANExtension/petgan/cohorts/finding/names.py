@@ -1,16 +1,17 @@
 """What the paths of BIDS, of ADNI and of plain folders say about a scan."""
 
 import re
+from collections.abc import Sequence
 from datetime import date
 from pathlib import Path
 
-from petgan.imaging.naming import is_t1, is_uncorrected, tracer_in
+from petgan.imaging.naming import is_other_mri, is_t1, is_uncorrected, tracer_in
 
 _ADNI_SUBJECT = re.compile(r"\d{3}_S_\d{4,5}")
 _ADNI_STEPS = ("uniform", "std", "standardized", "av[eg]", "co.?reg", "n3", "b1", "gradwarp")
 _DATE = re.compile(r"(?<!\d)((?:19|20)\d\d)[-_]?(\d\d)[-_]?(\d\d)(?!\d)")
 _VISIT = re.compile(
-    r"(?<![^\W_])((ses|session|visit|wave|tp|timepoint|scan|month|year|fu|[vmy])[-_ ]?\d{1,3}"
+    r"(?<![^\W_])((ses|session|visit|wave|tp|timepoint|scan|month|year|fu|v|(?-i:[my]))[-_ ]?\d{1,3}"
     rf"|ses-[^\W_]+|baseline|bl|follow.?up\d*|fu|{_DATE.pattern})(?![^\W_])",
     re.I,
 )
@@ -19,8 +20,9 @@ _KINDS = {
     "mri": re.compile(r"(?<![a-z])[rw]?(mri?|anat|struct(ural)?)(?![a-z])"),
     "ct": re.compile(r"(?<![a-z])(ac)?ct(ac)?(?![a-z])"),
 }
-_OTHER_MRI = re.compile(r"(?<![a-z])(t2[a-z]*|flair|dwi|dti|adc|swi|bold|fmri|asl|pd)(?![a-z])")
 _NOT_A_SCAN = re.compile(r"mask|label|(?<![a-z])(d?seg|aseg|roi|voi|atlas|mip|u?map)(?![a-z])")
+# In PIB001 or CT07, the letters belong to the name of the subject.
+_NUMBERED = re.compile(r"(?<![^\W_])(?!n?av|mk|pi\d)[a-z]+\d{2,}(?![^\W_])", re.I)
 _GENERIC = re.compile(r"(nii|nifti|nrrd|raw|data|images?|scans?|converted|sources?)?", re.I)
 
 
@@ -39,6 +41,11 @@ def adni_rank(description: str) -> int:
     return next(steps, len(_ADNI_STEPS))
 
 
+def adni_tracer(description: str) -> str:
+    """ADNI names the tracer of every processed PET but FDG."""
+    return "FDG" if re.match(r"co.?reg", description, re.I) else ""
+
+
 def bids_entities(name: str) -> dict[str, str] | None:
     """Of a name such as sub-01_ses-1_T1w, whose last word is the `suffix`."""
     if not re.fullmatch(r"sub-[^_]+(_[a-z]+-[^_]+)*_[A-Za-z0-9]+", name):
@@ -55,6 +62,12 @@ def date_in(text: str) -> date | None:
         return None
 
 
+def first_kind(texts: Sequence[str]) -> tuple[str, str]:
+    """As `kind_in`, by the first text that tells; subjects' names are heard last."""
+    kinds = map(kind_in, [*(_NUMBERED.sub(" ", text) for text in texts), *texts])
+    return next(filter(any, kinds), ("", ""))
+
+
 def kind_in(text: str) -> tuple[str, str]:
     """The modality that a name gives, if any, and why a scan of that name is of no use, if so."""
     lower = text.lower()
@@ -68,7 +81,7 @@ def kind_in(text: str) -> tuple[str, str]:
     # "PET_CT" is a PET, and "PET_CT_head_CT" or "AV45_T1" is its anatomy. "PET_in_T1" is a PET.
     names_space = re.search(r"(in|to|on|2|space)[-_ ]?(t1|mr)|(t1w?|mri?)[-_ ]?space", lower)
     is_mri = not (is_pet and names_space) and (is_t1(text) or last["mri"] > last["pet"])
-    if _OTHER_MRI.search(lower) and not is_pet:
+    if is_other_mri(text) and not is_pet:
         return "mri", "not a plain T1"
     if is_mri and not (last["pet"] and re.search(r"pet[-_ ]?mri?$", lower)):
         return "mri", ""
@@ -106,13 +119,9 @@ def _own_part(name: str) -> str:
     own: list[re.Match[str]] = []
     for index, word in enumerate(words):
         pair = "".join(one[0] for one in words[index : index + 2])  # AV-45
-        is_split_tracer = tracer_in([], [pair]) and not tracer_in([], [pair[len(word[0]) :]])
+        is_split = tracer_in([], [pair]) and not tracer_in([], [pair[len(word[0]) :]])
         is_tail = index and word[0].isdecimal() and words[index - 1][0].lower() in ("av", "nav")
-        # In PIB001 the tracer's name is part of the subject's.
-        is_numbered = re.fullmatch(r"[a-z]+\d{2,}", word[0], re.I) and not re.match(
-            r"av|nav|mk|pi\d", word[0], re.I
-        )
-        if is_numbered or not (any(kind_in(word[0])) or is_split_tracer or is_tail):
+        if _NUMBERED.fullmatch(word[0]) or not (any(kind_in(word[0])) or is_split or is_tail):
             own.append(word)
         elif own:
             break

@@ -1,7 +1,7 @@
 """A scan found in a folder, and a visit made of such scans."""
 
+import datetime
 from dataclasses import dataclass
-from datetime import date
 from pathlib import Path
 
 
@@ -16,7 +16,7 @@ class Sighting:
     modality: str = ""
     subject: str = ""
     visit: str = ""
-    date: date | None = None
+    date: datetime.date | None = None
     tracer: str = ""
     origin: str = ""
     description: str = ""

@@ -8,16 +8,20 @@ from typing import Any
 
 from petgan.core.errors import PetganError
 from petgan.imaging.dicom.headers import day, group, item, number, text
-from petgan.imaging.naming import MODALITY_NAMES, is_t1, is_uncorrected, tracer_in
+from petgan.imaging.naming import MODALITY_NAMES, is_other_mri, is_t1, is_uncorrected, tracer_in
 
 _MODALITIES = {"PT": "pet", "MR": "mri", "CT": "ct"}
 _PICTURE = re.compile(r"LOCALIZER|SCOUT|MIP|PROJECTION|SCREEN|REPORT")
 _LISTED = 12
+NOT_T1 = 2
 
 
 @dataclass(frozen=True)
 class Series:
-    """`flaw` says why it is no scan to work on, and is empty for one that is."""
+    """`flaw` says why it is no scan to work on, and is empty for one that is.
+
+    `t1_rank` is 0 for an MRI that is named a T1, 1 for one that may be, and 2 for any other scan.
+    """
 
     files: tuple[Path, ...]
     uid: str
@@ -31,7 +35,7 @@ class Series:
     date: date | None
     images: int
     tracer: str
-    is_t1: bool
+    t1_rank: int
     is_derived: bool
     flaw: str
 
@@ -49,7 +53,6 @@ def describe(header: Any, files: list[Path]) -> Series:
     description = text(header, "SeriesDescription") or text(header, "ProtocolName")
     images = len(files) * int(number(header, "NumberOfFrames") or 1)
     dates = (day(text(header, f"{level}Date")) for level in ("Study", "Acquisition", "Series"))
-    sequence = " ".join(text(header, key) for key in ("SequenceName", "AcquisitionContrast"))
     return Series(
         files=tuple(files),
         uid=text(header, "SeriesInstanceUID"),
@@ -63,7 +66,7 @@ def describe(header: Any, files: list[Path]) -> Series:
         date=next(filter(None, dates), None),
         images=images,
         tracer=_tracer(header) if modality == "pet" else "",
-        is_t1=modality == "mri" and is_t1(f"{description} {sequence}"),
+        t1_rank=_t1_rank(header, description) if modality == "mri" else NOT_T1,
         is_derived="DERIVED" in text(header, "ImageType"),
         flaw=_flaw(header, modality, description, images),
     )
@@ -79,7 +82,8 @@ def choose(source: Path, found: list[Series], modality: str | None, wanted: str)
         present = {one.modality for one in found}
         modality = modality or next((kind for kind in MODALITY_NAMES if kind in present), "pet")
         fitting = [one for one in found if one.modality == modality and not one.flaw]
-        fitting = [one for one in fitting if one.is_t1] or fitting
+        best = min((one.t1_rank for one in fitting), default=0)
+        fitting = [one for one in fitting if one.t1_rank == best]
         missing = f"no usable {MODALITY_NAMES[modality]}"
     if len(fitting) == 1:
         return fitting[0]
@@ -116,12 +120,20 @@ def _flaw(header: Any, modality: str, description: str, images: int) -> str:
     return ""
 
 
+def _t1_rank(header: Any, description: str) -> int:
+    sequence = " ".join(text(header, key) for key in ("SequenceName", "AcquisitionContrast"))
+    had_contrast = text(header, "ContrastBolusAgent").lower() not in ("", "no", "none", "n")
+    if is_other_mri(description) or had_contrast:
+        return NOT_T1
+    if is_t1(f"{description} {sequence}"):
+        return 0
+    is_other = (number(header, "EchoTime") or 0) > 20 or "EP" in text(header, "ScanningSequence")
+    return NOT_T1 if is_other else 1
+
+
 def _tracer(header: Any) -> str:
     dose = item(header, "RadiopharmaceuticalInformationSequence")
     code = item(dose, "RadiopharmaceuticalCodeSequence")
-    return tracer_in(
-        stated=[text(dose, "Radiopharmaceutical"), text(code, "CodeMeaning")],
-        described=[
-            text(header, key) for key in ("SeriesDescription", "ProtocolName", "StudyDescription")
-        ],
-    )
+    stated = [text(dose, "Radiopharmaceutical"), text(code, "CodeMeaning")]
+    described = [text(header, "SeriesDescription"), text(header, "ProtocolName")]
+    return tracer_in(stated, described) or tracer_in([], [text(header, "StudyDescription")])

@@ -40,10 +40,17 @@ def read_sidecar(path: Path) -> dict[str, Any]:
 
 
 def tracer_of(path: Path, fields: dict[str, Any]) -> str:
+    """What a curator wrote comes before what the scanner did, and that before the file's name."""
     entity = re.findall(r"(?:^|_)trc-([^_]+)", stem(path))
-    stated = [str(fields.get(key, "")) for key in ("TracerName", "Radiopharmaceutical")]
-    described = [str(fields.get(key, "")) for key in ("SeriesDescription", "ProtocolName")]
-    return tracer_in([*entity, *stated], [*described, re.sub(r"^sub-[^_]+", "", stem(path))])
+    curated, *scanned = (
+        str(fields.get(key, ""))
+        for key in ("TracerName", "Radiopharmaceutical", "SeriesDescription", "ProtocolName")
+    )
+    return (
+        tracer_in([*entity, curated], [])
+        or tracer_in(scanned[:1], scanned[1:])
+        or tracer_in([], [re.sub(r"^sub-[^_]+", "", stem(path))])
+    )
 
 
 def with_sidecar(path: Path, recording: Recording) -> Recording:

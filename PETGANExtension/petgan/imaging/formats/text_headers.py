@@ -92,7 +92,7 @@ def _voxel_file(path: Path, fields: dict[str, str]) -> Path:
     name = fields.get("datafile" if _is_nrrd(path) else "elementdatafile", "LOCAL")
     if name.upper() == "LOCAL":
         return path
-    if Path(name).anchor or ".." in Path(name.replace("\\", "/")).parts:
+    if "\0" in name or not (path.parent / name).resolve().is_relative_to(path.parent.resolve()):
         raise PetganError(
             f"{path} points outside its folder, to {name}. Put the data file beside the header, "
             "and name it there without a folder."
@@ -106,7 +106,8 @@ def _voxel_file(path: Path, fields: dict[str, str]) -> Path:
 
 def _is_oriented(fields: dict[str, str]) -> bool:
     if "spacedirections" in fields:
-        return bool(_ANATOMICAL_SPACE.match(fields.get("space", "")))
+        is_itk_4d = fields.get("spacedimension") == "4"  # In LPS, which it has no way to say.
+        return is_itk_4d or bool(_ANATOMICAL_SPACE.match(fields.get("space", "")))
     return bool(_META_DIRECTIONS & fields.keys())
 
 
