@@ -15,7 +15,7 @@ from petgan.core.spaces import LEVELS, YAN
 from petgan.learn.devices import Compute, choose_compute
 from petgan.learn.method import Method
 from petgan.learn.mri2pet.method import Pairs, Pix2Pix
-from petgan.learn.mri2pet.networks import PaperGenerator, for_inference
+from petgan.learn.mri2pet.networks import PaperGenerator
 from petgan.learn.slices.kang import NOISE_SIZE, SIDE, KangCritic, KangGenerator, KangMethod
 from petgan.learn.slices.method import SLAB_SHAPE, Slabs
 from petgan.learn.stepping import Stepper
@@ -70,7 +70,7 @@ def _inference(device: torch.device, computes: list[Compute]) -> Iterator[Work]:
     expected = plain(mri, burden)
     yield lambda: plain(mri, burden)
     for compute in computes:
-        ours = for_inference(copy.deepcopy(plain), compute)
+        ours = compute.place(copy.deepcopy(plain))
 
         def infer(ours: nn.Module = ours, compute: Compute = compute) -> Tensor:
             with torch.inference_mode(), compute.autocast():

@@ -35,6 +35,12 @@ class Compute:
 
     def place(self, network: Network) -> Network:
         """Move a network here, with its kernels channels-last, which convolves fastest."""
+        for parent in list(network.modules()):
+            for name, layer in parent.named_children():
+                # The same sums, but instance norm copies its input out of channels-last and back.
+                if isinstance(layer, nn.InstanceNorm3d) and not layer.affine and not self.is_cuda:
+                    channels = layer.num_features
+                    setattr(parent, name, nn.GroupNorm(channels, channels, affine=False))
         network.to(self.device)
         for weight in network.parameters():
             if weight.ndim in _CHANNELS_LAST:

@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import Any
 
 from petgan.core.errors import PetganError
-from petgan.core.files import read_document, write_document
+from petgan.core.files import inside, read_document, write_document
 from petgan.core.result import RESULT_FILE
 
 STATE_FOLDER = ".petgan"
@@ -18,7 +18,13 @@ _LITTER = {STATE_FOLDER, ".DS_Store", "Thumbs.db", "desktop.ini"}
 
 def read_run(out: Path) -> dict[str, Any] | None:
     record = out / STATE_FOLDER / _RUN_FILE
-    return read_document(record, _RUN_FORMAT) if record.exists() else None
+    if not record.exists():
+        return None
+    run = read_document(inside(out, record), _RUN_FORMAT)
+    names = run.get("made", run.get("theirs"))
+    if not ("verb" in run and isinstance(run.get("settings"), dict) and isinstance(names, list)):
+        raise PetganError(f"{record} is damaged. Use a new folder.")
+    return run
 
 
 @contextmanager
@@ -37,6 +43,7 @@ def output_folder(
         raise PetganError(f"{out} is a file. Give a folder for --out.")
     if _entries(out) and not record.exists():
         raise PetganError(f"{out} already holds files that PETGAN did not make. Use a new folder.")
+    inside(out, replaced)
     is_new = not out.exists()
     state.mkdir(parents=True, exist_ok=True)
     try:

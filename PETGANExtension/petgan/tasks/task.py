@@ -116,9 +116,11 @@ class Task(ABC):
         if run is None or run["verb"] != cls.verb:
             raise PetganError(f"{out} does not hold a run of `petgan {cls.verb}`.")
         paths = {option.name for option in cls.options() if option.type is Path}
+        fixed = {option.name for option in cls.options() if not option.about.adjustable}
         return {
             name: (out / value).resolve() if value and name in paths else value
             for name, value in run["settings"].items()
+            if name in fixed
         } | {"out": out}
 
     def settings(self, relative_to: Path | None = None) -> dict[str, Any]:

@@ -12,7 +12,7 @@ from petgan.learn.devices import Compute, explained_memory_errors
 from petgan.learn.filters import coordinates, smooth
 from petgan.learn.weights import load_network
 
-_LEAKY = ("leakyrelu", {"negative_slope": 0.2})
+_LEAKY = ("leakyrelu", {"negative_slope": 0.2, "inplace": True})
 _BRIGHTEST = 3.0
 
 
@@ -62,10 +62,6 @@ class BurdenGenerator(nn.Module):
 GENERATORS = {"paper": PaperGenerator, "modern": BurdenGenerator}
 
 
-def for_inference(generator: nn.Module, compute: Compute) -> nn.Module:
-    return compute.place(generator)
-
-
 class Translator:
     """A trained generator, for arrays."""
 
@@ -74,7 +70,7 @@ class Translator:
     ) -> None:
         self._compute = compute
         generator = load_network(weights, lambda: GENERATORS[preset](network["width"]))
-        self._generator = for_inference(generator, compute)
+        self._generator = compute.place(generator)
 
     def __call__(self, mri: np.ndarray, centiloid: float) -> np.ndarray:
         compute = self._compute

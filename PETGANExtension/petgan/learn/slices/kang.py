@@ -52,7 +52,7 @@ class KangGenerator(nn.Module):
         features = self.dense(noise * self.embedding(level)).relu()
         features = features.view(len(noise), 8, 8, -1).permute(0, 3, 1, 2)
         for convolution, norm in zip(self.convolutions, self.norms, strict=True):
-            features = norm(_upsample_and_convolve(features, convolution)).relu()
+            features = norm(_upsample_and_convolve(features, convolution)).relu_()
         return self.output(features).float().tanh()
 
 
