@@ -155,8 +155,10 @@ class qMRMLNodeComboBox(QtWidgets.QWidget):
         self._scene = scene
         self.setEnabled(scene is not None)
         if scene is not None:
-            for event in (scene.NodeAddedEvent, scene.NodeRemovedEvent, scene.EndBatchProcessEvent):
-                scene.AddObserver(event, lambda *_: self._refresh())
+            # As on the desktop, nodes that are being imported are listed only at the end.
+            events = ("NodeAdded", "NodeRemoved", "EndImport", "EndClose")
+            for event in (getattr(scene, f"{name}Event") for name in events):
+                scene.AddObserver(event, lambda *_: scene.IsImporting() or self._refresh())
         self._refresh()
 
     def mrmlScene(self):
