@@ -223,3 +223,27 @@ def test_the_console_takes_nodes_and_applies_their_transforms(host, stage):
     job.cancel()
     with pytest.raises(petgan.Cancelled):
         job.wait()
+
+
+def test_an_earlier_result_opens_on_its_own_page_and_starts_no_program(host, stage, monkeypatch):
+    import petgan
+    from petgan.core.result import Image, Table
+
+    page = Page(host, "PETGANEvaluation", "compare")
+    monkeypatch.setattr("PyQt5.QtWidgets.QFileDialog.getExistingDirectory", lambda *_: str(stage))
+
+    def open_result():
+        host.click(host.find(page.module, text="Open a result…"))
+
+    open_result()
+    assert "holds no result.json" in host.dialogs[-1][1]
+    petgan.Result(images=[Image("PET", "absent", "suvr")]).save(stage)
+    open_result()
+    assert "is damaged" in host.dialogs[-1][1]
+
+    tables = {"t": Table("Readers", ["name"], [["A"]])}
+    files, verb = {"report": stage / "python"}, {"verb": "turing score"}
+    petgan.Result(files=files, tables=tables, provenance=verb).save(stage)
+    open_result()
+    assert page.panel.current.verb == "turing score" and page.panel.current.result.made.tables
+    assert not host.find(page.panel.current.widget, text="Report").visible

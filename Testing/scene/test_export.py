@@ -164,3 +164,11 @@ def test_a_truncated_file_is_refused(headless, ball):
     path.write_bytes(path.read_bytes()[:600])
     with pytest.raises(PetganError, match="missing or damaged"):
         load_volume(headless.scene, path, "PET", "suvr")
+
+
+def test_a_header_that_claims_too_much_is_refused_unread(headless, tmp_path):
+    image = nib.Nifti1Image(np.zeros((2, 2, 2), np.float32), np.eye(4))
+    image.header["dim"][1:4] = 30_000
+    (tmp_path / "huge.nii").write_bytes(image.header.binaryblock + bytes(100))
+    with pytest.raises(PetganError, match="missing or damaged"):
+        load_volume(headless.scene, tmp_path / "huge.nii", "PET", "suvr")

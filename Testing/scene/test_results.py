@@ -204,6 +204,7 @@ def test_removing_a_result_leaves_no_node_of_it(headless, synthesized, sampled):
 def test_settings_and_chosen_nodes_come_back_with_the_scene(start, synthesized, tmp_path):
     first = start()
     state = State(first.scene, "Module")
+    state.paused = False
     state.set("page.mri", show(first, synthesized).volumes["mri"])
     state.set("page.cohort", 'C:\\한 글\\"a" <b>.csv')
     path = write_scene(first.scene, tmp_path / "scene.mrb")
@@ -211,6 +212,7 @@ def test_settings_and_chosen_nodes_come_back_with_the_scene(start, synthesized, 
     second = start()
     second.scene.AddNewNodeByClass("vtkMRMLScalarVolumeNode", "Takes the saved node's ID")
     state = State(second.scene, "Module")
+    state.paused = False
     state.set("page.cohort", "other")
     assert second.scene.ReadFromMRB(str(path), False)
     assert state.get("page.mri").GetName() == "MRI"

@@ -72,7 +72,10 @@ class Workbench:
             raise PetganError(
                 f"{folder} holds no {RESULT_FILE}. Choose the output folder of a finished task."
             )
-        return self.viewer.add(Result.load(folder), folder)
+        try:
+            return self.viewer.add(Result.load(folder), folder)
+        except (LookupError, TypeError, ValueError, AttributeError, OverflowError) as error:
+            raise PetganError(f"{folder / RESULT_FILE} is damaged. Run the task again.") from error
 
     def _new_folder(self, verb: str) -> Path:
         home = self.home or Path(slicer.app.defaultScenePath) / "PETGAN"

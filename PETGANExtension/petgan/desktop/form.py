@@ -1,7 +1,7 @@
 """A task's options as a form, kept in the scene."""
 
 import html
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
@@ -26,7 +26,7 @@ class Layout:
     needs: tuple[str, ...] = ()  # Optional for the task, but not on this page.
     on_disk: tuple[str, ...] = ()  # Chosen as files, where a node would do too.
     models: tuple[ModelKind, ...] = ()
-    labels: dict[str, str] = field(default_factory=dict)
+    labels: dict[str, str] | None = None
 
 
 class Form:
@@ -35,7 +35,6 @@ class Form:
         self._options = {o.name: o for o in task_class.options() if o.name not in layout.without}
         self._labels: dict[str, str] = {}
         self._defaults: dict[str, Any] = {}
-        self._restoring = False
         self.fields: dict[str, Any] = {}
         (main, main_rows), (advanced, advanced_rows) = widgets.form(), widgets.form()
         self._rows: dict[bool, tuple[Any, list[str]]] = {
@@ -45,14 +44,14 @@ class Form:
         self.widget = widgets.column(main, widgets.section(_("Advanced"), advanced, collapsed=True))
         for option in self._options.values():
             label = translate("petgan.tasks", option.about.label or title_of(option.name))
-            label = layout.labels.get(option.name, label)
+            label = (layout.labels or {}).get(option.name, label)
             tip = translate("petgan.tasks", option.about.help)
             self.add(option.name, label, tip, self._field_for(option), option.about.advanced)
             self._defaults[option.name] = option.default
         if isinstance(burden := self.fields.get("centiloid"), fields.BurdenField):
             model = self.fields["model"]
             model.on_change(lambda: burden.suit(model.card))
-            self._quietly(lambda: burden.suit(model.card))
+            burden.suit(model.card)
 
     def add(
         self, name: str, label: str, tip: str, field: Any, advanced: bool = False, after: str = ""
@@ -83,29 +82,18 @@ class Form:
         return message
 
     def save(self) -> None:
-        if not self._restoring:
-            for name, field in self.fields.items():
-                self._state.set(f"{self._key}.{name}", field.value())
+        for name, field in self.fields.items():
+            self._state.set(f"{self._key}.{name}", field.value())
 
     def restore(self) -> None:
-        def set_fields() -> None:
-            for name, field in self.fields.items():
-                field.set(self._state.get(f"{self._key}.{name}", self._defaults.get(name)))
-
-        self._quietly(set_fields)
+        for name, field in self.fields.items():
+            field.set(self._state.get(f"{self._key}.{name}", self._defaults.get(name)))
 
     def _insert(self, name: str, label: str, widget: Any, advanced: bool, after: str) -> None:
         rows, names = self._rows[advanced]
         place = names.index(after) + 1 if after else len(names)
         names.insert(place, name)
         rows.insertRow(place, label, widget)
-
-    def _quietly(self, change: Any) -> None:
-        self._restoring = True
-        try:
-            change()
-        finally:
-            self._restoring = False
 
     def _is_needed(self, option: Option) -> bool:
         is_model = option.about.kind == "model" and not option.optional

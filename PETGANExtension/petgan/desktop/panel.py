@@ -13,6 +13,8 @@ from petgan.desktop.job_python import JobPythonSetting
 from petgan.desktop.page import TaskPage
 from petgan.scene.state import State
 
+_FIRST, _LAST = 100.0, -100.0  # Priorities of observers.
+
 
 class Panel(ABC):
     """A page is a `TaskPage`, or anything with `widget`, `leave` and `close`."""
@@ -37,8 +39,14 @@ class Panel(ABC):
             None,
         )
         scene = slicer.mrmlScene
-        events = (scene.EndCloseEvent, scene.EndImportEvent)
-        self._observers = [scene.AddObserver(event, self._restore) for event in events]
+        # Selectors rebuild their lists when a scene has closed or loaded, and signal changes that
+        # no user made. So the state is paused until then, and is restored after them.
+        self._observers = [
+            scene.AddObserver(scene.StartCloseEvent, self._pause, _FIRST),
+            scene.AddObserver(scene.StartImportEvent, self._pause, _FIRST),
+            scene.AddObserver(scene.EndCloseEvent, self._restore, _LAST),
+            scene.AddObserver(scene.EndImportEvent, self._restore, _LAST),
+        ]
         self._restore()
         workbench()  # It links charts to the slice views, in a reopened scene too.
 
@@ -83,8 +91,12 @@ class Panel(ABC):
         choices[0].checked = True
         for page, choice in zip(pages.values(), choices, strict=True):
             self.pages[page] = self._tabs.count, choice
-            choice.connect("toggled(bool)", lambda checked: checked and self._page_changed())
+            choice.connect("toggled(bool)", self._page_chosen)
         self._tabs.addTab(tab, title)
+
+    def _page_chosen(self, checked: bool) -> None:
+        if checked:
+            self._page_changed()
 
     def _page_changed(self) -> None:
         self.leave()
@@ -96,14 +108,18 @@ class Panel(ABC):
         for page in self.pages:
             page.widget.visible = page is self.current
 
+    def _pause(self, *_event: Any) -> None:
+        self.state.paused = True
+
     def _restore(self, *_event: Any) -> None:
         saved = self.state.get("page")
         for page in self.pages:
             if isinstance(page, TaskPage):
                 page.restore()
-                if page.widget.objectName == saved:
-                    self.go_to(page)
+            if page.widget.objectName == saved:
+                self.go_to(page)
         self._reveal()
+        self.state.paused = False
 
     def _open_result(self) -> None:
         if not (folder := qt.QFileDialog.getExistingDirectory(self.widget, _("Output folder"))):

@@ -78,7 +78,7 @@ class ResultView:
         self._preview.visible = bool(path)
         if path and not (picture := qt.QPixmap(str(path))).isNull():
             fit = (qt.Qt.KeepAspectRatio, qt.Qt.SmoothTransformation)
-            self._preview.pixmap = picture.scaled(*_PREVIEW_SIZE, *fit)
+            self._preview.setPixmap(picture.scaled(*_PREVIEW_SIZE, *fit))
 
     def _show_again(self) -> None:
         self._chart_chosen(None)
@@ -89,6 +89,7 @@ class ResultView:
 
     def _table_chosen(self, table: Any) -> None:
         self._table.visible = bool(table)
+        self._table.reset()  # Or the last table's row stays chosen.
         self._table.setMRMLTableNode(table)
 
     def _row_chosen(self) -> None:

@@ -21,6 +21,7 @@ class SampleControls:
         self._number.minimum = self._number.singleStep = self._number.pageStep = 1
         self._number.connect("valueChanged(double)", self._choose)
         self._name = widgets.text()
+        self._name.wordWrap = False
         self._stepper, rows = widgets.form()
         rows.addRow(_("Sample:"), self._number)
         rows.addRow("", self._name)

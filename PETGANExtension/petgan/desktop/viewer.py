@@ -16,17 +16,17 @@ class Viewer:
     def __init__(self) -> None:
         self.views = Views(slicer.mrmlScene, slicer.app.applicationLogic())
         self._layouts = slicer.app.layoutManager()  # None when Slicer runs without a window.
-        self._linked_plots = 0
+        self._is_linked = False
         if self._layouts:
-            self._layouts.connect("layoutChanged(int)", self._link_plots)
-            self._link_plots()
+            self._layouts.connect("layoutChanged(int)", self._link_plot)
+            self._link_plot()
 
     def add(
         self, result: Result, folder: Path, over: Any = None, replacing: Made | None = None
     ) -> Made:
         made = load_result(slicer.mrmlScene, result, folder, over)
         is_final = bool(result.provenance)
-        if replacing and not is_final:
+        if replacing and replacing.charts and not is_final:
             # A live chart never takes the views back from a user who has moved on.
             for key, chart in replacing.charts.items():
                 if chart is self.views.chart() and key in made.charts:
@@ -42,7 +42,6 @@ class Viewer:
     def show(self, made: Made, chart: Any = None, label: str = "") -> None:
         if self._layouts:
             self.views.show(made, chart, label)
-            self._link_plots()
 
     def show_level(self, made: Made, level: int, label: str = "") -> None:
         """A result with no scan of its own shows the level on the atlas."""
@@ -52,12 +51,13 @@ class Viewer:
         self.show(made, chart if chart in made.charts.values() else None, label)
         self.views.show_level(level)
 
-    def _link_plots(self, _layout: int = 0) -> None:
-        for index in range(self._linked_plots, self._layouts.plotViewCount):
-            self._layouts.plotWidget(index).plotView().connect(
-                "dataSelected(vtkStringArray*,vtkCollection*)", self._points_chosen
-            )
-        self._linked_plots = self._layouts.plotViewCount
+    def _link_plot(self, _layout: int = 0) -> None:
+        """The plot view exists from the first layout that shows it until Slicer closes."""
+        for plot in map(self._layouts.plotWidget, range(self._layouts.plotViewCount)):
+            if not self._is_linked and plot and plot.mrmlPlotViewNode() is self.views.plot_view():
+                self._is_linked = plot.plotView().connect(
+                    "dataSelected(vtkStringArray*,vtkCollection*)", self._points_chosen
+                )
 
     def _points_chosen(self, series_ids: Any, selections: Any) -> None:
         if not series_ids.GetNumberOfValues():

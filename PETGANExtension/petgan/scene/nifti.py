@@ -1,5 +1,6 @@
 """Volume nodes to and from NIfTI, with the shear and description that Slicer's I/O drops."""
 
+import math
 from pathlib import Path
 from typing import Any
 
@@ -10,14 +11,16 @@ import vtk
 from petgan.core.errors import PetganError
 
 _MILLIMETRES = 2
+_MOST_VOXELS = 2**30
 
 
 def read_into(node: Any, path: Path) -> None:
     """Give `node` the voxels and geometry of a file that PETGAN wrote."""
     reader = _reader(path)
-    if reader:
+    is_sound = reader and reader.GetSFormMatrix() and _voxels(reader) <= _MOST_VOXELS
+    if is_sound:
         reader.Update()
-    if not reader or reader.GetErrorCode() or not reader.GetSFormMatrix():
+    if not is_sound or reader.GetErrorCode():
         raise PetganError(f"{path} is missing or damaged. Run the task again.")
     image = vtk.vtkImageData()
     image.ShallowCopy(_rescaled(reader))
@@ -33,7 +36,6 @@ def read_description(path: Path) -> str:
     reader = _reader(path)
     if not reader:
         return ""
-    reader.UpdateInformation()
     description = reader.GetNIFTIHeader().GetDescrip()
     return description if isinstance(description, str) else ""
 
@@ -59,7 +61,15 @@ def write(voxels: Any, affine: np.ndarray, path: Path, description: str) -> None
 def _reader(path: Path) -> Any:
     reader = vtk.vtkNIFTIImageReader()
     reader.SetFileName(str(path))
-    return reader if path.is_file() and reader.CanReadFile(str(path)) else None
+    if not (path.is_file() and reader.CanReadFile(str(path))):
+        return None
+    reader.UpdateInformation()
+    return reader
+
+
+def _voxels(reader: Any) -> int:
+    header = reader.GetNIFTIHeader()
+    return math.prod(header.GetDim(axis + 1) for axis in range(header.GetDim(0)))
 
 
 def _rescaled(reader: Any) -> Any:

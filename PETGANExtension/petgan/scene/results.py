@@ -31,8 +31,9 @@ class Made:
     @classmethod
     def holding(cls, node: Any) -> Made | None:
         """The result that `node` belongs to."""
-        scene = node.GetScene() if node else None
-        for index in range(scene.GetNumberOfNodesByClass(_RECORD) if scene else 0):
+        if not node or not (scene := node.GetScene()):
+            return None
+        for index in range(scene.GetNumberOfNodesByClass(_RECORD)):
             record = scene.GetNthNodeByClass(index, _RECORD)
             if record.GetParameter(_SUMMARY) and scene.IsNodeReferencingNodeID(
                 record, node.GetID()

@@ -11,10 +11,14 @@ _CLASS = "vtkMRMLScriptedModuleNode"
 
 
 class State:
-    """JSON values and nodes by name, in one node for each module."""
+    """JSON values and nodes by name, in one node for each module.
+
+    Nothing is stored while it is `paused`, as it is at first.
+    """
 
     def __init__(self, scene: Any, module: str) -> None:
         self._scene, self._module = scene, module
+        self.paused = True
 
     def get(self, name: str, default: Any = None) -> Any:
         holder = self._scene.GetSingletonNode(self._module, _CLASS)
@@ -24,8 +28,7 @@ class State:
         return holder.GetNodeReference(name) or (json.loads(text) if text else default)
 
     def set(self, name: str, value: Any) -> None:
-        # Selectors lose and gain nodes while a scene closes or loads. That is no user's choice.
-        if self._scene.IsBatchProcessing():
+        if self.paused:
             return
         holder = self._scene.GetSingletonNode(self._module, _CLASS) or self._add_holder()
         holder.SetNodeReferenceID(name, value.GetID() if is_node(value) else None)

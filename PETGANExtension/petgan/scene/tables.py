@@ -23,7 +23,7 @@ def add_table(scene: Any, table: Table) -> Any:
     return node
 
 
-def add_columns(scene: Any, title: str, columns: list[tuple[str, Sequence[Cell]]]) -> Any:
+def add_columns(scene: Any, title: str, columns: Sequence[tuple[str, Sequence[Cell]]]) -> Any:
     node = scene.AddNewNodeByClass("vtkMRMLTableNode", title)
     for name, cells in columns:
         node.AddColumn(_array(name, cells))

@@ -7,7 +7,6 @@ from typing import Any
 import numpy as np
 import slicer
 import vtk
-from scipy import ndimage
 
 from petgan.core.cohort import AMYLOID_LABELS
 from petgan.core.spaces import level_height
@@ -16,6 +15,11 @@ from petgan.scene.volumes import GREY, is_synthetic, kind_of
 
 _OPACITY = 0.65
 _AXIAL, _CORONAL, _SAGITTAL = "Axial", "Coronal", "Sagittal"
+# For two or three scans in two rows: the layout, and its views in reading order.
+_GRIDS = {
+    2: ("TwoOverTwo", ["Red", "Slice4", "Green", "Yellow"]),
+    3: ("ThreeOverThree", ["Red", "Green", "Yellow", "Red+", "Green+", "Yellow+"]),
+}
 
 
 @dataclass(frozen=True)
@@ -49,11 +53,11 @@ class Views:
             self.show_chart(chart)
 
     def show_chart(self, chart: Any) -> None:
-        self._plot_view().SetPlotChartNodeID(chart.GetID())
+        self.plot_view().SetPlotChartNodeID(chart.GetID())
 
     def chart(self) -> Any:
         """The chart in the first plot view."""
-        return view.GetPlotChartNode() if (view := self._plot_view()) else None
+        return view.GetPlotChartNode() if (view := self.plot_view()) else None
 
     def overlay(self, background: Any, foreground: Any = None, labels: Any = None) -> None:
         """One scan in three planes, with another over it and `labels` as outlines."""
@@ -65,7 +69,7 @@ class Views:
             if view.GetOrientation() == _AXIAL:
                 view.JumpSliceByOffsetting(0.0, 0.0, level_height(level))
 
-    def _plot_view(self) -> Any:
+    def plot_view(self) -> Any:
         return self._scene.GetSingletonNode("PlotView1", "vtkMRMLPlotViewNode")
 
     def _three_planes(self, layers: _Layers, with_plot: bool) -> None:
@@ -78,17 +82,15 @@ class Views:
         if with_plot:
             self._arrange("FourUpPlot")
             names, shown = ["Green", "Yellow", "Red"], [*axial, (panes[0], _SAGITTAL)]
-        elif len(panes) == 2:
-            self._arrange("SideBySide")
-            names, shown = ["Red", "Yellow"], axial
         else:
-            self._arrange("ThreeOverThree")
-            names = ["Red", "Green", "Yellow", "Red+", "Green+", "Yellow+"]
+            layout, names = _GRIDS[len(panes)]
+            self._arrange(layout)
             shown = axial + [(pane, _CORONAL) for pane in panes]
         self._fill(dict(zip(names, shown, strict=False)), linked=True)
 
     def _arrange(self, name: str) -> None:
         layout = self._scene.GetFirstNodeByClass("vtkMRMLLayoutNode")
+        layout.RemoveAllMaximizedViewNodes()
         layout.SetViewArrangement(getattr(slicer.vtkMRMLLayoutNode, f"SlicerLayout{name}View"))
 
     def _fill(self, places: dict[str, tuple[_Layers, str]], linked: bool) -> None:
@@ -145,10 +147,11 @@ def _panes(made: Made, label: str) -> list[_Layers]:
 def bright_centre(node: Any) -> np.ndarray:
     """The centre of the bright voxels, which in a head scan lies in the brain."""
     voxels = np.nan_to_num(slicer.util.arrayFromVolume(node)[::2, ::2, ::2].astype(np.float32))
-    bright = voxels >= np.percentile(voxels, 99.5) / 2
+    top = np.percentile(voxels, 99.5)
+    bright = np.argwhere(voxels >= min(top, top / 2))
     matrix = vtk.vtkMatrix4x4()
     node.GetIJKToRASMatrix(matrix)
-    index = 2 * np.array(ndimage.center_of_mass(bright))[::-1]
+    index = 2 * bright.mean(axis=0)[::-1]
     centre = [0.0, 0.0, 0.0]
     node.TransformPointToWorld(matrix.MultiplyPoint([*index, 1.0])[:3], centre)
     return np.array(centre)

@@ -13,7 +13,7 @@ from petgan.scene import nifti
 KIND, SYNTHETIC, STAMP = "PETGAN.Kind", "PETGAN.Synthetic", "PETGAN.Stamp"
 
 GREY = "vtkMRMLColorTableNodeGrey"
-_PET = "vtkMRMLPETProceduralColorNodePET-Rainbow2"
+_PET = "vtkMRMLPETProceduralColorNodePET-HotMetalBlue"
 _HEAT = "vtkMRMLPETProceduralColorNodePET-Heat"
 _LABELS = "vtkMRMLColorTableNodeLabels"
 _DIVERGING = "PETGAN difference"
@@ -112,9 +112,12 @@ def _add_legend(node: Any, title: str, decimals: int) -> None:
     legend.SetTitleText(f"Synthetic {title}" if marked else title)
     legend.SetLabelFormat(f"%.{decimals}f")
     legend.SetNumberOfLabels(7)
-    legend.SetSize(0.12, 0.5)
+    legend.SetSize(0.12, 0.45)
+    for font in (legend.GetTitleTextProperty(), legend.GetLabelTextProperty()):
+        font.SetFontFamilyToArial()
+        font.SetFontSize(11)
     # Saliency lies over a PET, whose own legend takes the right side.
-    legend.SetPosition(0.02 if kind_of(node) == "saliency" else 0.98, 0.75)
+    legend.SetPosition(0.02 if kind_of(node) == "saliency" else 0.98, 0.8)
 
 
 def _diverging(scene: Any) -> str:
