@@ -16,6 +16,8 @@ def published_weights():
 
 
 class _PixelExtractor:
+    arithmetic = "exact"
+
     def __init__(self):
         self.seen = []
 

@@ -10,6 +10,7 @@ from sklearn.model_selection import LeaveOneOut, cross_val_predict
 from sklearn.neighbors import KNeighborsClassifier
 
 from petgan.stats.distances import fid, measure, mmd
+from Utilities.benchmarks.fid import torchmetrics_fid
 
 
 def sets(n, m, features, seed=0):
@@ -19,12 +20,8 @@ def sets(n, m, features, seed=0):
 
 @pytest.mark.parametrize("shape", [(20, 30, 128), (90, 60, 16), (10, 60, 16)])
 def test_fid_matches_torchmetrics(shape):
-    import torch
-    from torchmetrics.image.fid import _compute_fid
-
     real, synthetic = sets(*shape)
-    moments = [torch.tensor(m) for one in (real, synthetic) for m in (one.mean(0), np.cov(one.T))]
-    assert fid(real, synthetic) == pytest.approx(float(_compute_fid(*moments)), rel=1e-5)
+    assert fid(real, synthetic) == pytest.approx(torchmetrics_fid(real, synthetic), rel=1e-5)
 
 
 def test_fid_matches_the_matrix_square_root():

@@ -23,13 +23,19 @@ def test_features_match_monais_densenet(published_weights, tmp_path, monkeypatch
 
 
 def test_the_gradient_matches_a_finite_difference(published_weights):
-    network = DenseNetFeatures(load_file(published_weights)).double()
+    network = DenseNetFeatures(load_file(published_weights), torch.float64)
     image = torch.tensor(slab(0)[[21]] / 3, dtype=torch.float64, requires_grad=True)
     network(image).sum().backward()
     step = 1e-7 * torch.randn(image.shape, generator=torch.manual_seed(0), dtype=torch.float64)
     with torch.no_grad():
         change = (network(image + step) - network(image - step)).sum() / 2
     assert float(change) == pytest.approx(float((image.grad * step).sum()), rel=0.01)
+
+
+def test_bfloat16_stays_near_float32(published_weights):
+    weights, image = load_file(published_weights), torch.tensor(slab(0)[[21]] / 3)
+    exact, rounded = (DenseNetFeatures(weights, p)(image) for p in (torch.float32, torch.bfloat16))
+    assert 0 < (rounded - exact).norm() < 0.03 * exact.norm()
 
 
 @pytest.mark.skipif(not torch.cuda.is_available(), reason="needs a GPU")
@@ -50,6 +56,13 @@ def test_other_weights_do_not_share_the_cache(pixel_features, tmp_path):
     (other := tmp_path / "other").write_bytes(b"other")
     slab_features(slab(0)[None], levels=[4])
     slab_features(slab(0)[None], levels=[4], weights=other)
+    assert len(pixel_features.seen) == 2
+
+
+def test_features_of_another_precision_are_not_mixed_in(pixel_features):
+    slab_features(slab(0)[None], levels=[4])
+    pixel_features.arithmetic = "rounded"
+    slab_features(slab(0)[None], levels=[4])
     assert len(pixel_features.seen) == 2
 
 

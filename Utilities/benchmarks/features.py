@@ -1,13 +1,27 @@
 """DenseNet121 features, beside plain float32 torch at batch 32."""
 
+import os
 import re
+import sys
+import tempfile
+import time
 from pathlib import Path
 
 import numpy as np
 import torch
 from safetensors.torch import load_file
 
+from petgan.cohorts.table import read_cohort
+from petgan.core.result import Cell, Table
 from petgan.core.spaces import SUVR_RANGE
+from petgan.learn.devices import choose_compute
+from petgan.stats.distances import measure
+from petgan.tasks.simulate import Simulate
+from petgan.workflows.features import FeatureSource, published_weights
+from petgan.workflows.prepared import load_slab
+from Utilities.benchmarks.timing import show, time_process
+
+_COMPARED = ("fid", "mmd", "kid", "nn_accuracy")
 
 
 class PlainDenseNet:
@@ -35,3 +49,55 @@ class PlainDenseNet:
             images = torch.nn.functional.interpolate(batch[:, None], (224, 224), mode="bilinear")
             features.append(self._network.features((images - mean) / std).relu().mean((2, 3)))
         return torch.cat(features).numpy()
+
+
+def simulated_slabs(count: int) -> np.ndarray:
+    with tempfile.TemporaryDirectory() as folder:
+        made = Simulate(count=count, space="mni", workers=1, out=Path(folder)).run()
+        return np.stack([load_slab(row) for row in read_cohort(made.files["cohort"])])
+
+
+def _extract(side: str, folder: Path) -> None:
+    """In a process of its own, for its peak memory. Ours starts with an empty cache."""
+    os.environ |= {"PETGAN_CACHE": str(folder / side), "PETGAN_PRECISION": side}
+    slabs = np.load(folder / "slabs.npy")
+    is_plain = side == "plain"
+    extract = PlainDenseNet(published_weights()) if is_plain else FeatureSource(device="cpu").of
+    batches = [np.concatenate(slabs)] if is_plain else list(slabs)
+    extract(slabs[0, :4])
+    start = time.perf_counter()
+    features = np.concatenate([extract(batch) for batch in batches])
+    print(time.perf_counter() - start)
+    np.save(folder / f"{side}.npy", features)
+
+
+def run() -> Table:
+    sides = {"plain": "MONAI, float32, batch 32", "float32": "PETGAN, float32"}
+    if choose_compute("cpu").bfloat16:
+        sides["bfloat16"] = "PETGAN, bfloat16"
+    rows: list[list[Cell]] = []
+    with tempfile.TemporaryDirectory() as name:
+        folder, seconds, metrics = Path(name), {}, {}
+        np.save(folder / "slabs.npy", simulated_slabs(4))
+        for side, title in sides.items():
+            timed = time_process([sys.executable, "-m", __spec__.name, side, folder])
+            features = np.load(folder / f"{side}.npy")
+            seconds[side] = float(timed.output.splitlines()[-1]) / len(features)
+            found = measure(*np.split(features, 2))
+            metrics[side] = np.array([found[metric] for metric in _COMPARED])
+            change = np.abs(metrics[side] / metrics["plain"] - 1).max()
+            ratio = seconds["plain"] / seconds[side]
+            rows.append([title, 1000 * seconds[side], ratio, f"{change:.4%}", timed.peak_mb])
+    return Table(
+        f"DenseNet121 features, on {torch.get_num_threads()} threads",
+        ["Implementation", "ms a slice", "Speed-up", "Largest change in a metric", "Peak MB"],
+        rows,
+        "144 simulated slices. The metrics are FID, MMD, KID and 1-NN between their two halves.",
+    )
+
+
+if __name__ == "__main__":
+    if len(sys.argv) > 1:
+        _extract(sys.argv[1], Path(sys.argv[2]))
+    else:
+        show(run())

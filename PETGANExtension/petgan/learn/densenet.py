@@ -22,19 +22,18 @@ class DenseNetFeatures(nn.Module):
     `weights` have torchvision's names.
     """
 
-    def __init__(self, weights: Weights) -> None:
+    def __init__(self, weights: Weights, precision: torch.dtype = torch.float32) -> None:
+        """The dense blocks work in `precision`; the first and last steps in float32 at least."""
         super().__init__()
         weights = {name.removeprefix("features."): w.double() for name, w in weights.items()}
-        stages: list[nn.Module] = [_Stem(weights)]
-        for block, depth in enumerate(_BLOCKS, 1):
-            stages.append(_Block(weights, f"denseblock{block}", depth))
-            if block < len(_BLOCKS):
-                name = f"transition{block}"
-                rectify, mix = _rectified(weights, f"{name}.norm", weights[f"{name}.conv.weight"])
-                stages += [rectify, nn.AvgPool2d(2), mix]
-        self.stages = nn.Sequential(*stages)
+        stages = [_stage(weights, block, depth) for block, depth in enumerate(_BLOCKS, 1)]
+        self.stem = _Stem(weights)
+        self.early, self.late = nn.Sequential(*stages[:2]), nn.Sequential(*stages[2:])
         self.scale, self.shift = (nn.Buffer(_planes(t)) for t in _norm(weights, "norm5"))
-        self.requires_grad_(False).to(torch.float32, memory_format=torch.channels_last)  # type: ignore[call-overload]
+        self.precision = precision
+        self.requires_grad_(False).to(torch.promote_types(precision, torch.float32))
+        for stage in stages:
+            stage.to(precision, memory_format=torch.channels_last)  # type: ignore[call-overload]
 
     def forward(self, images: Tensor) -> Tensor:
         return self.maps(images).mean((2, 3))
@@ -42,7 +41,11 @@ class DenseNetFeatures(nn.Module):
     def maps(self, images: Tensor) -> Tensor:
         """The features before pooling, [N, 1024, 7, 7]."""
         resized = functional.interpolate(images[:, None], (SIDE, SIDE), mode="bilinear")
-        return (self.stages(resized) * self.scale + self.shift).relu()
+        # The early maps are large, and only a few fit a processor's cache. The late layers have
+        # many weights instead, which a whole batch shares.
+        pieces = resized.split(len(images) if images.is_cuda else max(2, torch.get_num_threads()))
+        maps = torch.cat([self.early(self.stem(piece).to(self.precision)) for piece in pieces])
+        return (self.late(maps) * self.scale + self.shift).relu()
 
 
 class _Stem(nn.Module):
@@ -90,6 +93,16 @@ class _Clamp(nn.Module):
 
     def forward(self, maps: Tensor) -> Tensor:
         return maps.clamp(self.low, self.high)
+
+
+def _stage(weights: Weights, block: int, depth: int) -> nn.Module:
+    """A dense block, and its transition unless it is the last."""
+    dense = _Block(weights, f"denseblock{block}", depth)
+    if block == len(_BLOCKS):
+        return dense
+    name = f"transition{block}"
+    rectify, mix = _rectified(weights, f"{name}.norm", weights[f"{name}.conv.weight"])
+    return nn.Sequential(dense, rectify, nn.AvgPool2d(2), mix)
 
 
 def _layer(weights: Weights, name: str) -> nn.Module:

@@ -48,20 +48,23 @@ def slice_maps(slices: np.ndarray, weights: Path | None = None, device: str = "a
 
 
 class FeatureSource:
-    """Loads torch and the network only when the cache lacks a slice."""
+    """`digest` names the weights."""
 
     def __init__(self, weights: Path | None = None, device: str = "auto") -> None:
         self._weights, self._device = weights or published_weights(), device
         with self._weights.open("rb") as file:
             self.digest = hashlib.file_digest(file, "sha256").hexdigest()
-        root = Path(os.environ.get("PETGAN_CACHE") or Path.home() / ".cache" / "petgan")
-        self._folder = root / f"features-{_RECIPE}-{self.digest[:16]}"
 
     @cached_property
     def extractor(self) -> "Extractor":
         from petgan.learn.features import Extractor
 
         return Extractor(self._weights, self._device)
+
+    @cached_property
+    def _folder(self) -> Path:
+        root = Path(os.environ.get("PETGAN_CACHE") or Path.home() / ".cache" / "petgan")
+        return root / f"features-{_RECIPE}-{self.digest[:16]}-{self.extractor.arithmetic}"
 
     def of(self, slab: np.ndarray, levels: Sequence[int] | None = None) -> np.ndarray:
         images = _as_images(slab)
