@@ -111,4 +111,5 @@ def _shading(t1: np.ndarray) -> np.ndarray:
         weights = solve_weights(maps[:, bright], logs[bright])
         bright = logs - weights @ maps > -0.06
     field = sum(weight * term for weight, term in zip(weights, terms, strict=True))
-    return np.exp(np.clip(field, *np.percentile(weights @ maps, [0.1, 99.9]) + [-0.15, 0.15]))
+    fitted = weights @ maps
+    return np.exp(np.clip(field, fitted.min() - 0.15, fitted.max() + 0.15))

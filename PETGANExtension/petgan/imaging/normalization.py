@@ -5,10 +5,10 @@ from functools import cache
 import numpy as np
 
 from petgan.core.errors import PetganError
+from petgan.imaging import pet_model
 from petgan.imaging.affine_fit import rigid_about
 from petgan.imaging.atlas import load_atlas
 from petgan.imaging.heads import BRAIN_CENTRE, Alignment, Head
-from petgan.imaging.pet_model import PetModel
 from petgan.imaging.quality import modality
 from petgan.imaging.t1_model import T1Model
 from petgan.imaging.transforms import Normalization
@@ -69,7 +69,7 @@ def warp_mri(head: Head, affine: np.ndarray) -> Normalization:
 
 def locate_pet(head: Head, start: np.ndarray | None = None) -> Alignment:
     """The best affine fit, however poor. A rough `start` from MNI space replaces the search."""
-    found = _pet_model().align(head, start)
+    found = pet_model.align(head, start)
     if found.likeness > MIN_PET_LIKENESS and modality(head, found.affine) == "mri":
         raise PetganError("The scan given as the PET looks like an MRI. Give the amyloid PET.")
     return found
@@ -77,13 +77,12 @@ def locate_pet(head: Head, start: np.ndarray | None = None) -> Alignment:
 
 def warp_pet(head: Head, affine: np.ndarray, template: Volume | None = None) -> Normalization:
     """A site's `template`, in MNI space, refines the model of what its scans look like."""
-    model = _pet_model() if template is None else PetModel(load_atlas(), template)
-    warp = model.warp(head, affine)
+    warp = pet_model.warp(head, affine, template)
     return Normalization(affine, warp, pet_likeness(head, affine, warp))
 
 
 def pet_likeness(head: Head, affine: np.ndarray, warp: Warp) -> float:
-    return _pet_model().likeness(head.sampler(7.0), affine, warp)
+    return pet_model.score(head.sampler(7.0), affine, warp)
 
 
 def _brain_in(head: Head) -> np.ndarray:
@@ -97,8 +96,3 @@ def _brain_in(head: Head) -> np.ndarray:
 def _t1_model(masked: bool) -> T1Model:
     atlas = load_atlas()
     return T1Model(atlas.t1, atlas.depth, masked)
-
-
-@cache
-def _pet_model() -> PetModel:
-    return PetModel(load_atlas())

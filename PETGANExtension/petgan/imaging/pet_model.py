@@ -4,113 +4,127 @@ Negative and positive scans look different, so no one template serves. The scan 
 weighted sum of blurred tissue maps, and the weights are solved anew at every step.
 """
 
-from dataclasses import dataclass
-from functools import cached_property
+from functools import cache
 
 import numpy as np
 
 from petgan.imaging.affine_fit import Model, fit_affine, solve_weights
-from petgan.imaging.atlas import Atlas
-from petgan.imaging.heads import SEARCH_FWHM, Alignment, Head, find_head
+from petgan.imaging.atlas import load_atlas
+from petgan.imaging.heads import BRAIN_CENTRE, SEARCH_FWHM, Alignment, Head, find_head
 from petgan.imaging.quality import is_head_sized, likeness
 from petgan.imaging.sampling import Sampler, blur, points_of
 from petgan.imaging.volume import Volume
 from petgan.imaging.warp_fit import Warp, fit_warp
 
-# Tissues that share a weight.
-CLASSES = {
-    "frontal": ("frontal", "anterior-cingulate"),
-    "parietal": ("parietal", "precuneus", "posterior-cingulate"),
-    "temporal": ("lateral-temporal",),
-    "sensorimotor": ("sensorimotor",),
-    "occipital": ("occipital",),
-    "medial-temporal": ("medial-temporal",),
-    "striatum": ("striatum",),
-    "thalamus": ("thalamus",),
-    "white-matter": ("white-matter",),
-    "brainstem": ("brainstem", "cerebellar-white-matter"),
-    "cerebellar-cortex": ("cerebellar-cortex",),
-    "ventricles": ("ventricles",),
-    "fluid": ("fluid",),
-    "skull": ("skull",),
-    "soft-tissue": ("soft-tissue",),
-}
+# Tissues that share a weight: first the cortex, then what lies deep, then the rest.
+_CORTEX = (
+    ("frontal", "anterior-cingulate"),
+    ("parietal", "precuneus", "posterior-cingulate"),
+    ("lateral-temporal",),
+    ("sensorimotor",),
+    ("occipital",),
+    ("medial-temporal",),
+)
+_DEEP = (("striatum",), ("thalamus",), ("white-matter",), ("brainstem", "cerebellar-white-matter"))
+_REST = (("cerebellar-cortex",), ("ventricles",), ("fluid",), ("skull", "soft-tissue"))
+_BRAIN_MAPS = len(_CORTEX) + len(_DEEP) + 3
+
 _SMOOTHING = 5.0  # Against noise, in mm.
-_RESOLUTIONS = (5.0, 7.0, 9.0, 11.0, 13.0)  # Of the smoothed scan.
-_MARGIN = 14.0
+_RESOLUTIONS = (8.0, 11.0, 14.0)  # Of the smoothed scan.
+# The affine sees little but the brain, as a hot scalp would pass for cortex. The warp, which
+# starts near the truth, sees the skull and neck too: they show where the cerebellum ends.
+_AFFINE_MARGIN = 6.0
+_WARP_MARGIN = 24.0
 _DETAIL = 24.0
-_STIFFNESS = 0.05
+_STIFFNESS = 0.3
+_GOOD_LIKENESS = 0.5
 
 
-@dataclass(frozen=True, eq=False)
-class PetModel:
-    """A site's `template` joins the tissue maps when there is one."""
+def align(head: Head, start: np.ndarray | None = None) -> Alignment:
+    scan, fine = head.sampler(7.0), _model(10.0, 8.0, _AFFINE_MARGIN)
 
-    atlas: Atlas
-    template: Volume | None = None
+    def refine(rough: np.ndarray) -> Alignment:
+        """The rough fit may have taken the scalp for the brain's edge, so a smaller one is tried."""
+        fits = [fit_affine(scan, fine, rough @ _shrunk(by), tolerance=0.05) for by in (1, 0.92)]
+        found = [Alignment(fit.matrix, score(scan, fit.matrix, Warp.none())) for fit in fits]
+        return max(found, key=lambda alignment: alignment.likeness)
 
-    def align(self, head: Head, start: np.ndarray | None = None) -> Alignment:
-        search = self._model(SEARCH_FWHM + 2, spacing=8.0, margin=24.0, simple=True)
-        scan, fine = head.sampler(7.0), self._model(9.0, spacing=8.0, margin=_MARGIN)
+    return find_head(head, _search_model(), refine, _GOOD_LIKENESS, start)
 
-        def refine(rough: np.ndarray) -> Alignment:
-            affine = fit_affine(scan, fine, rough, tolerance=0.05).matrix
-            return Alignment(affine, self.likeness(scan, affine, Warp.none()))
 
-        return find_head(head, search, refine, 0.4, start)
+def warp(head: Head, affine: np.ndarray, template: Volume | None = None) -> Warp:
+    """A site's `template` joins the tissue maps."""
+    scan, depth = head.sampler(_SMOOTHING), blur(load_atlas().depth, 0, 4.0)
+    mask = depth.data > -_WARP_MARGIN
+    models = [_model(fwhm, 4.0, _WARP_MARGIN) for fwhm in _RESOLUTIONS]
+    values, _ = scan(affine, models[0].points)
+    maps = min((model.maps for model in models), key=lambda m: np.nanvar(_residual(m, values)))
+    if template is not None:
+        # Only what the tissue maps lack, faded out before the edge where the template is cut.
+        own = blur(template, _SMOOTHING, 4.0).data[mask]
+        fade = np.clip(depth.data[mask] / np.float32(6) + 1, 0, 1)
+        maps = np.vstack([maps, fade * (own - solve_weights(maps * fade, own * fade) @ maps)])
+    unit = 0.4 * max(float(np.nanmean(values[depth.data[mask] > 0])), 0.01)
 
-    def likeness(self, scan: Sampler, affine: np.ndarray, warp: Warp) -> float:
-        depth = blur(self.atlas.depth, 0, 4.0)
-        model, mask = self._model(9.0, 4.0, -2), depth.data > 2
-        values, _ = scan(affine, model.points + warp.on(depth.grid)[:, mask])
-        return is_head_sized(affine) * likeness(
-            values, model.maps[:12], model.points, depth.data[mask]
-        )
+    def mismatch(values: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        residual = _residual(maps, values)
+        # Hot marrow and cold infarcts must not pull the warp.
+        return residual, 1 / np.sqrt(unit**2 + residual**2)
 
-    def warp(self, head: Head, affine: np.ndarray) -> Warp:
-        scan = Sampler(blur(head.volume, _SMOOTHING))
-        depth = blur(self.atlas.depth, 0, 4.0)
-        mask = depth.data > -_MARGIN
-        warp = Warp.none().refined(_DETAIL)
-        models = [self._model(fwhm, 4.0, _MARGIN) for fwhm in _RESOLUTIONS]
-        for steps in (4, 6):
-            values, _ = scan(affine, models[0].points + warp.on(depth.grid)[:, mask])
-            maps = min(
-                (m.maps for m in models), key=lambda maps: np.nanvar(_residual(maps, values))
-            )
+    start = Warp.none().refined(_DETAIL)
+    return fit_warp(scan, affine, depth.grid, mask, mismatch, start, _STIFFNESS, 10, 6)
 
-            def mismatch(values: np.ndarray, maps: np.ndarray = maps) -> tuple:
-                residual = _residual(maps, values)
-                weight = 1 / np.nanstd(values)
-                return residual, weight / np.sqrt(1 + (residual * weight / 0.5) ** 2)
 
-            warp = fit_warp(scan, affine, depth.grid, mask, mismatch, warp, _STIFFNESS, steps)
-        return warp
+def score(scan: Sampler, affine: np.ndarray, warp: Warp) -> float:
+    """How much of the pattern inside the brain the atlas's anatomy explains."""
+    depth = blur(load_atlas().depth, 0, 4.0)
+    model, mask = _model(10.0, 4.0, -2.0), depth.data > 2
+    values, _ = scan(affine, model.points + warp.on(depth.grid)[:, mask])
+    maps = model.maps[:_BRAIN_MAPS]
+    return is_head_sized(affine) * likeness(values, maps, model.points, depth.data[mask])
 
-    @cached_property
-    def _classes(self) -> Volume:
-        tissues = self.atlas.tissues
-        maps = np.stack([sum(tissues[name].data for name in names) for names in CLASSES.values()])
-        return blur(Volume(maps, self.atlas.grid.affine), 4.0, 4.0)
 
-    def _model(self, fwhm: float, spacing: float, margin: float, simple: bool = False) -> Model:
-        depth = blur(self.atlas.depth, 0, spacing)
-        mask = depth.data > -margin
-        points = points_of(mask, depth.grid)
-        maps = blur(self._classes, np.sqrt(fwhm**2 - 16), spacing).data[:, mask]
-        x, y, z = points / 100
-        if simple:
-            cortex, deep = maps[:6].sum(axis=0), maps[6:10].sum(axis=0)
-            return Model(points, np.stack([np.ones_like(x), cortex, deep, maps[10], *maps[13:]]))
-        # Bone and soft tissue take up more in the skull base and neck than in the vault.
-        low = np.clip(-z * 2.5, 0, 1)
-        outer = [tissue * term for tissue in maps[13:] for term in (low, y)]
-        site = [] if self.template is None else [blur(self.template, 0, spacing).data[mask]]
-        return Model(points, np.stack([*maps, *outer, *site, np.ones_like(x)]))
+@cache
+def _classes() -> Volume:
+    atlas = load_atlas()
+    *brain, fluid, outer = (
+        sum(atlas.tissues[name].data for name in names) for names in (*_CORTEX, *_DEEP, *_REST)
+    )
+    # With a weight of its own, this rim lets the ventricles be large without warping the brain.
+    ventricles = atlas.tissues["ventricles"]
+    rim = np.clip(6 * blur(ventricles, 10.0).data, 0, 1) * (1 - ventricles.data - fluid)
+    marrow = outer * np.exp(-(((atlas.depth.data + np.float32(7)) / 3) ** 2))
+    return blur(atlas.t1.with_data(np.stack([*brain, rim, fluid, outer, marrow])), 4.0, 4.0)
+
+
+@cache
+def _model(fwhm: float, spacing: float, margin: float) -> Model:
+    depth = blur(load_atlas().depth, 0, spacing)
+    mask = depth.data > -margin
+    points = points_of(mask, depth.grid)
+    maps = blur(_classes(), np.sqrt(fwhm**2 - 16), spacing).data[:, mask]
+    # Bone and soft tissue take up more in the skull base and neck than in the vault.
+    _, forward, up = points / 100
+    outer = [tissue * term for tissue in maps[-2:] for term in (np.clip(-2.5 * up, 0, 1), forward)]
+    return Model(points, np.stack([*maps, *outer, np.ones_like(up)]))
+
+
+@cache
+def _search_model() -> Model:
+    """With few weights, so that a wrong pose cannot be explained away."""
+    full = _model(SEARCH_FWHM + 2, 8.0, 32.0)
+    cortex, deep, rest = np.split(full.maps, [len(_CORTEX), len(_CORTEX) + len(_DEEP)])
+    cerebellum, _, rim, _, outer, marrow, low, *_, constant = rest
+    maps = [cortex.sum(axis=0), deep.sum(axis=0), cerebellum, rim, outer, marrow, low, constant]
+    return Model(full.points, np.stack(maps))
+
+
+def _shrunk(by: float) -> np.ndarray:
+    matrix = np.diag([by, by, by, 1.0])
+    matrix[:3, 3] = (1 - by) * BRAIN_CENTRE
+    return matrix
 
 
 def _residual(maps: np.ndarray, values: np.ndarray) -> np.ndarray:
     seen = np.isfinite(values)
-    if seen.all():
-        return values - solve_weights(maps, values) @ maps
     return values - solve_weights(maps.compress(seen, axis=1), values[seen]) @ maps

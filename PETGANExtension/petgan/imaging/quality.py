@@ -41,7 +41,7 @@ def modality(head: Head, affine: np.ndarray) -> str:
     edges, detail, scalp = _signs(head, affine)
     if scalp > 0.42 or (edges > 4.2 and detail > 1.75):
         return "mri"
-    return "pet" if edges < 3.8 and (detail < 2.3 if head.masked else scalp < 0.3) else ""
+    return "pet" if edges < 3.8 and (detail < 2.3 if head.masked else scalp < 0.18) else ""
 
 
 def _signs(head: Head, affine: np.ndarray) -> tuple[float, float, float]:

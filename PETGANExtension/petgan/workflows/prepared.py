@@ -23,7 +23,9 @@ __all__ = [
 ]
 
 
-def ensure_prepared(cohort: Cohort, folder: Path, progress: Progress, workers: int = 0) -> Cohort:
+def ensure_prepared(
+    cohort: Cohort, folder: Path, progress: Progress, workers: int = 0, cluster: str = ""
+) -> Cohort:
     """Raw rows are prepared in `folder`, resumably, and those that fail are set aside."""
     cohort.require("pet")
     if all(map(is_prepared, cohort)):
@@ -31,7 +33,9 @@ def ensure_prepared(cohort: Cohort, folder: Path, progress: Progress, workers: i
     from petgan.workflows.prepare_cohort import prepare_rows
     from petgan.workflows.prepare_scan import Settings
 
-    return prepare_rows(cohort, folder, Settings(for_user=False), progress, workers).cohort()
+    return prepare_rows(
+        cohort, folder, Settings(for_user=False), progress, workers, cluster
+    ).cohort()
 
 
 def set_aside_notes(folder: Path) -> list[str]:
