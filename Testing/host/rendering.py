@@ -77,14 +77,22 @@ def _plot_view(app, node, size):
         chart.SetShowLegend(described.GetLegendVisibility())
         chart.GetAxis(vtk.vtkAxis.BOTTOM).SetTitle(described.GetXAxisTitle() or "")
         chart.GetAxis(vtk.vtkAxis.LEFT).SetTitle(described.GetYAxisTitle() or "")
+        if not described.GetYAxisRangeAuto():
+            chart.GetAxis(vtk.vtkAxis.LEFT).SetBehavior(vtk.vtkAxis.FIXED)
+            chart.GetAxis(vtk.vtkAxis.LEFT).SetUnscaledRange(*described.GetYAxisRange())
         for index in range(described.GetNumberOfPlotSeriesNodes()):
             _add_series(chart, described.GetNthPlotSeriesNode(index))
     return _grab(view.GetRenderWindow())
 
 
 def _add_series(chart, series):
-    kind = chart.POINTS if series.GetLineStyle() == series.LineStyleNone else chart.LINE
-    plot = chart.AddPlot(chart.BAR if series.GetPlotType() == series.PlotTypeBar else kind)
+    is_bar = series.GetPlotType() in (series.PlotTypeBar, series.PlotTypeScatterBar)
+    plot = chart.AddPlot(chart.BAR if is_bar else chart.LINE)
+    plot.SetWidth(series.GetLineWidth())
+    if not is_bar:  # MRML numbers these styles as VTK does.
+        plot.GetPen().SetLineType(series.GetLineStyle())
+        plot.SetMarkerStyle(series.GetMarkerStyle())
+        plot.SetMarkerSize(series.GetMarkerSize())
     has_x = series.IsXColumnRequired()
     plot.SetUseIndexForXSeries(not has_x)
     x = series.GetXColumnName() if has_x else series.GetYColumnName()

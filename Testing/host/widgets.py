@@ -249,3 +249,4 @@ class qMRMLTableView(QtWidgets.QTableView):
             rows.insert(0, names)
         for row in rows:
             self.model().appendRow([QtGui.QStandardItem(cell) for cell in row])
+        self.resizeColumnsToContents()
