@@ -181,6 +181,14 @@ def test_bars_of_the_same_name_stand_together(headless):
     assert level_at_point(second, 0) == 10
 
 
+def test_bars_with_intervals_become_points_with_whiskers_side_by_side(headless):
+    series = [Series(name, ["none"], [0.8], [0.7], [0.9]) for name in ("accuracy", "AUC")]
+    chart = show(headless, Result(charts={"c": Chart("Arms", "bar", "", "", series)})).charts["c"]
+    first, whisker, second, _ = (chart.GetNthPlotSeriesNode(n).GetTableNode() for n in range(4))
+    assert cells(whisker)[:2] == [["0.875", "0.7"], ["0.875", "0.9"]]
+    assert (cells(first), cells(second)) == ([["0.875", "0.8", "none"]], [["1.125", "0.8", "none"]])
+
+
 def test_saliency_lies_over_a_grey_pet(headless, ball):
     files = {"pet": ball("pet"), "why": ball("why", 0.01)}
     images = [Image("PET", "pet", "suvr"), Image("Saliency", "why", "saliency")]

@@ -41,7 +41,7 @@ class EvaluationPanel(Panel):
             petgan.Compare,
             _("Score a synthetic PET against the same subject's real one, beside a mean template."),
             _("Compare"),
-            Layout(without=("workers",)),
+            Layout(without=("workers",), on_disk=("template",)),
         )
         pairs = TaskPage(
             self.state,
@@ -49,7 +49,7 @@ class EvaluationPanel(Panel):
             petgan.Compare,
             _("Score every pair in two cohort tables that share subjects and visits."),
             _("Compare"),
-            Layout(on_disk=("real", "synthetic"), labels=_cohort_labels()),
+            Layout(on_disk=("real", "synthetic", "template"), labels=_cohort_labels()),
         )
         evaluate = TaskPage(
             self.state,

@@ -131,7 +131,7 @@ class Form:
             is_first = not any(isinstance(one, fields.NodeField) for one in self.fields.values())
             prompt = _("None") if not needed else "" if is_first else _("Select a volume")
             return fields.NodeField(kind == "transform", prompt)
-        if kind == "scan":
+        if kind == "scan" and needed:
             return paths.ScanPathField()
         if option.name == "out":
             return paths.PathField(is_folder=True, prompt=_("A new one, in Slicer's scene folder"))

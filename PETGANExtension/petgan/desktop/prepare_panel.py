@@ -23,7 +23,11 @@ class PreparePanel(Panel):
             petgan.Prepare,
             _("Prepare every scan of a cohort table. One that fails is set aside, with a reason."),
             _("Prepare"),
-            Layout(without=("pet", "mri", "ct", "registration", "start"), needs=("cohort",)),
+            Layout(
+                without=("pet", "mri", "ct", "registration", "start"),
+                needs=("cohort",),
+                on_disk=("template",),
+            ),
         )
         table = TaskPage(
             self.state,
@@ -85,7 +89,11 @@ class PreparePanel(Panel):
             petgan.Prepare,
             _("Bring an amyloid PET to MNI space and measure its SUVR. An MRI or CT is optional."),
             _("Prepare"),
-            Layout(without=("cohort", "workers", "cluster"), needs=("pet",)),
+            Layout(
+                without=("cohort", "series", "frames", "minutes", "workers", "cluster"),
+                needs=("pet",),
+                on_disk=("template",),
+            ),
         )
 
         def scans() -> tuple[Any, Any]:

@@ -13,7 +13,7 @@ from petgan.desktop.words import title_of
 from petgan.scene.results import Made
 from petgan.scene.tables import cell_text, label_in_row, level_in_row
 
-_MOST_VALUES = 8
+_MOST_VALUES = 5
 _PREVIEW_SIZE = (380, 300)
 
 
@@ -63,7 +63,7 @@ class ResultView:
         values = dict([item for item in plain if len(cell_text(item[1])) < 40][:_MOST_VALUES])
         widgets.say(self._names, "\n".join(f"{title_of(name)}:" for name in values))
         widgets.say(self._values, "\n".join(map(cell_text, values.values())))
-        widgets.say(self._notes, "\n".join(made.notes))
+        widgets.say(self._notes, "\n".join(f"• {note}" for note in made.notes))
         self._show_preview(self._file("preview", ".png"))
         self._show.visible = bool(made.volumes or made.charts)
         self._report.visible = bool(self._file("report", ".html"))

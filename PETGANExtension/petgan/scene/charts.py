@@ -20,7 +20,7 @@ _COLOURS = [
     (0.34, 0.71, 0.91),
     (0.3, 0.3, 0.3),
 ]
-_X, _NAME = "x", "name"
+_NAME = "name"
 _MOST_MARKERS = 40
 
 
@@ -34,15 +34,11 @@ def add_chart(scene: Any, chart: Chart) -> Any:
     node.SetAxisTitleFontSize(13)
     node.SetLegendFontSize(12)
     node.SetLegendVisibility(len(chart.series) > 1)
-    if chart.y_range:
+    if y_range := chart.y_range or _bar_range(chart):
         node.SetYAxisRangeAuto(False)
-        node.SetYAxisRange(*chart.y_range)
+        node.SetYAxisRange(*y_range)
     for series, colour in zip(chart.series, cycle(_COLOURS)):
-        table = add_columns(scene, f"{chart.title}, {series.name}", _columns(chart, series))
-        plots = [_plot(scene, table, "y", series.name, chart, series.dashed)]
-        if series.low and series.high:
-            plots += _bounds(scene, table, series.name, chart)
-        for plot in plots:
+        for plot in _series_plots(scene, chart, series):
             plot.SetColor(*colour)
             node.AddAndObservePlotSeriesNodeID(plot.GetID())
     return node
@@ -79,51 +75,73 @@ def _x_title(chart: Chart) -> str:
     return "\n".join(filter(None, [chart.x_label, *lines]))
 
 
-def _columns(chart: Chart, series: Series) -> list[tuple[str, Sequence[Any]]]:
-    names = _names(chart)
-    places = [names.index(str(x)) + 1 for x in series.x] if names else series.x
-    numbers = {_X: places, "y": series.y, "low": series.low, "high": series.high}
-    columns: list[tuple[str, Sequence[Any]]] = [
-        (name, [math.nan if value is None else float(value) for value in values])
-        for name, values in numbers.items()
-        if values is not None
-    ]
-    if names:
+def _has_bars(chart: Chart) -> bool:
+    """Slicer cannot draw an interval on a bar, so such bars become points with whiskers."""
+    return chart.kind == "bar" and not any(series.low for series in chart.series)
+
+
+def _bar_range(chart: Chart) -> list[float] | None:
+    """Bars start at zero, with room above them for the legend."""
+    ys = [y for series in chart.series for y in _numbers(series.y) if not math.isnan(y)]
+    return [min(0, *ys), 1.25 * max(0, *ys) or 1] if ys and _has_bars(chart) else None
+
+
+def _places(chart: Chart, series: Series) -> list[float]:
+    if not (names := _names(chart)):
+        return _numbers(series.x)
+    beside = [one for one in chart.series if not one.dashed]
+    shift = 0.0
+    if chart.kind == "bar" and not _has_bars(chart) and not series.dashed:
+        shift = 0.5 * ((beside.index(series) + 0.5) / len(beside) - 0.5)
+    return [names.index(str(x)) + 1 + shift for x in series.x]
+
+
+def _series_plots(scene: Any, chart: Chart, series: Series) -> list[Any]:
+    styles = slicer.vtkMRMLPlotSeriesNode
+    title, xs = f"{chart.title}, {series.name}", _places(chart, series)
+    columns: list[tuple[str, Sequence[Any]]] = [("x", xs), ("y", _numbers(series.y))]
+    if _names(chart):
         columns.append((_NAME, [str(x) for x in series.x]))
     if LEVEL in chart.x_label.lower():
         texts = [x if isinstance(x, str) else f"{x:g}" for x in series.x]
         columns.append((LEVEL, [level_named(text) for text in texts]))
-    return columns
-
-
-def _plot(scene: Any, table: Any, column: str, name: str, chart: Chart, dashed: bool) -> Any:
-    styles = slicer.vtkMRMLPlotSeriesNode
-    plot = scene.AddNewNodeByClass("vtkMRMLPlotSeriesNode", name)
-    plot.SetAndObserveTableNodeID(table.GetID())
-    plot.SetXColumnName(_X)
-    plot.SetYColumnName(column)
-    if _names(chart):
-        plot.SetLabelColumnName(_NAME)
-    # Slicer's own line type ignores x, so a line is a scatter plot with its points joined.
-    plot.SetPlotType(styles.PlotTypeScatterBar if chart.kind == "bar" else styles.PlotTypeScatter)
-    line = styles.LineStyleDash if dashed else styles.LineStyleSolid
-    is_cloud = chart.kind == "scatter" and not dashed
-    plot.SetLineStyle(styles.LineStyleNone if is_cloud else line)
+    plot = _line(scene, add_columns(scene, title, columns), series.name)
+    plot.SetLabelColumnName(_NAME if _names(chart) else "")
     plot.SetLineWidth(2)
-    marked = is_cloud or (not dashed and table.GetNumberOfRows() <= _MOST_MARKERS)
-    plot.SetMarkerStyle(styles.MarkerStyleCircle if marked else styles.MarkerStyleNone)
+    if series.dashed:
+        plot.SetLineStyle(styles.LineStyleDash)
+    elif _has_bars(chart):
+        plot.SetPlotType(styles.PlotTypeScatterBar)
+    elif chart.kind != "line":
+        plot.SetLineStyle(styles.LineStyleNone)
+    if not series.dashed and (chart.kind != "line" or len(xs) <= _MOST_MARKERS):
+        plot.SetMarkerStyle(styles.MarkerStyleCircle)
+    if not (series.low and series.high):
+        return [plot]
+    # One line draws every whisker, since a NaN breaks it. With no name it is not in the legend.
+    ends = zip(_numbers(series.low), _numbers(series.high), strict=True)
+    whiskers = [
+        ("x", [x for x in xs for _ in range(3)]),
+        ("y", [y for low, high in ends for y in (low, high, math.nan)]),
+    ]
+    return [plot, _line(scene, add_columns(scene, f"{title}, interval", whiskers), "")]
+
+
+def _line(scene: Any, table: Any, name: str) -> Any:
+    """Slicer's own line type ignores x, so a line is a scatter plot with its points joined."""
+    plot = scene.AddNewNodeByClass("vtkMRMLPlotSeriesNode", table.GetName())
+    plot.SetName(name)
+    plot.SetAndObserveTableNodeID(table.GetID())
+    plot.SetXColumnName("x")
+    plot.SetYColumnName("y")
+    plot.SetPlotType(plot.PlotTypeScatter)
+    plot.SetLineStyle(plot.LineStyleSolid)
+    plot.SetLineWidth(1)
+    plot.SetMarkerStyle(plot.MarkerStyleNone)
     plot.SetMarkerSize(7)
     return plot
 
 
-def _bounds(scene: Any, table: Any, name: str, chart: Chart) -> list[Any]:
-    """An interval round a line is two dotted lines. Slicer cannot draw one on a bar."""
-    if chart.kind != "line":
-        return []
-    # A series with no name stays out of the legend.
-    plots = [_plot(scene, table, bound, name, chart, dashed=True) for bound in ("low", "high")]
-    for plot in plots:
-        plot.SetName("")
-        plot.SetLineStyle(slicer.vtkMRMLPlotSeriesNode.LineStyleDot)
-        plot.SetLineWidth(1)
-    return plots
+def _numbers(values: Sequence[Any]) -> list[float]:
+    """A stored result holds null where a number was missing."""
+    return [math.nan if value is None else float(value) for value in values]

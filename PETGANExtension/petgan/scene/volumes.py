@@ -52,7 +52,8 @@ def read_volume(path: Path, name: str, kind: str, synthetic: bool) -> Any:
     is_labels = kind == "labels"
     node = slicer.vtkMRMLLabelMapVolumeNode() if is_labels else slicer.vtkMRMLScalarVolumeNode()
     nifti.read_into(node, path)
-    node.SetName(f"Synthetic {name}" if synthetic and "synthetic" not in name.lower() else name)
+    says_so = any(word in name.lower() for word in ("synthetic", "simulated"))
+    node.SetName(f"Synthetic {name}" if synthetic and not says_so else name)
     node.SetAttribute(KIND, kind)
     if synthetic:
         node.SetAttribute(SYNTHETIC, "true")
@@ -112,10 +113,8 @@ def _add_legend(node: Any, title: str, decimals: int) -> None:
     legend.SetTitleText(f"Synthetic {title}" if marked else title)
     legend.SetLabelFormat(f"%.{decimals}f")
     legend.SetNumberOfLabels(7)
-    legend.SetSize(0.12, 0.45)
-    for font in (legend.GetTitleTextProperty(), legend.GetLabelTextProperty()):
-        font.SetFontFamilyToArial()
-        font.SetFontSize(11)
+    legend.SetSize(0.09, 0.4)
+    legend.GetLabelTextProperty().SetFontFamilyToArial()
     # Saliency lies over a PET, whose own legend takes the right side.
     legend.SetPosition(0.02 if kind_of(node) == "saliency" else 0.98, 0.8)
 
