@@ -5,6 +5,7 @@ import sys
 import time
 from collections.abc import Callable
 from functools import partial
+from typing import Any
 
 import numpy as np
 import torch
@@ -83,7 +84,7 @@ def _measure(side: str) -> None:
 
 
 def run() -> Table:
-    rows = []
+    rows: list[list[Any]] = []
     for side, name in (("plain", "Plain float32 torch"), ("ours", "PETGAN")):
         timed = time_process([sys.executable, "-m", __spec__.name, side])
         seconds, *losses = json.loads(timed.output.splitlines()[-1])

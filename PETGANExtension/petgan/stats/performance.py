@@ -5,6 +5,7 @@ from __future__ import annotations
 from dataclasses import dataclass
 
 import numpy as np
+from scipy import stats
 from sklearn.metrics import roc_curve
 
 MEASURES = {"accuracy": "Accuracy", "balanced_accuracy": "Balanced accuracy", "auc": "ROC AUC"}
@@ -100,8 +101,15 @@ class Tested:
     def _estimate(self, values: np.ndarray) -> Estimate:
         # Jeffreys's prior, half a subject right and half wrong, keeps a perfect score uncertain.
         right, wrong = self._random.gamma(0.5, size=(2, _DRAWS))
-        count = self.subject_count
-        return Estimate(float(values[0]), (count * values[1:] + right) / (count + right + wrong))
+        value, count = float(values[0]), self.subject_count
+        draws = np.clip(value + self._widening() * (values[1:] - value), 0, 1)
+        return Estimate(value, (count * draws + right) / (count + right + wrong))
+
+    def _widening(self) -> float:
+        """A bootstrap is too narrow on few subjects: it lacks Bessel's and Student's factors."""
+        smaller_class = max(np.bincount(self.positive, self._weights).min(), 2)
+        student = stats.t.ppf(0.975, max(self.subject_count - 2, 1)) / stats.norm.ppf(0.975)
+        return float(np.sqrt((smaller_class + 1) / (smaller_class - 1)) * student)
 
 
 def best_threshold(values: np.ndarray, positive: np.ndarray) -> float:

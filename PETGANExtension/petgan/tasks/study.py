@@ -11,6 +11,7 @@ from petgan.tasks.classifiers import AmyloidFields, ClassifierFields, Progressio
 from petgan.tasks.options import About
 from petgan.tasks.sample import Sample
 from petgan.tasks.synthesize import Synthesize
+from petgan.tasks.task import Cluster
 from petgan.tasks.train import TrainMri2Pet, TrainSlices
 
 Folds = Annotated[
@@ -66,14 +67,7 @@ class StudyFields(ClassifierFields):
         int,
         About("Folds to run at once on this machine", advanced=True, adjustable=True, minimum=1),
     ] = 1
-    cluster: Annotated[
-        str,
-        About(
-            "Address of a Dask scheduler to run the folds; its workers must see the same files",
-            advanced=True,
-            adjustable=True,
-        ),
-    ] = ""
+    cluster: Cluster = ""
 
     def _generator_fields(self) -> dict[str, Any]:
         return {

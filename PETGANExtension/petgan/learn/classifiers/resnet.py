@@ -1,5 +1,7 @@
 """A 3D pre-activation ResNet (He et al. 2016), as Yan et al. 2018 use to classify PET."""
 
+import math
+
 import torch
 from torch import nn
 
@@ -14,6 +16,7 @@ STAGES = {
     101: (3, 4, 23, 3),
     152: (3, 8, 36, 3),
 }
+_CALM_FAN_IN = 64
 
 
 class ResNet(nn.Module):
@@ -52,6 +55,8 @@ class _Block(nn.Module):
         last = Convolution(width, self.outputs, 1 if bottleneck else 3)
         # Every block starts as the identity, so 152 layers begin to learn as quickly as 10.
         nn.init.zeros_(last.weight)
+        # Adam moves every weight alike, so a wide layer's first steps would swamp the shortcut.
+        self.gain = min(1.0, _CALM_FAN_IN / last.weight.shape[1:].numel())
         self.residual = nn.Sequential(*first, _activation(width), last)
         changes_shape = stride > 1 or inputs != self.outputs
         self.projection = Convolution(inputs, self.outputs, 1, stride) if changes_shape else None
@@ -59,10 +64,11 @@ class _Block(nn.Module):
     def forward(self, values: torch.Tensor) -> torch.Tensor:
         activated = self.activation(values)
         shortcut = values if self.projection is None else self.projection(activated)
-        return shortcut + self.residual(activated)
+        return shortcut.add(self.residual(activated), alpha=self.gain)
 
 
 def _activation(channels: int) -> nn.Module:
     # With the paper's batch of one, batch norm would compute one thing in training and another
-    # in use. One group also keeps the channels' relative sizes, which carry the uptake.
-    return nn.Sequential(nn.GroupNorm(1, channels), nn.ReLU(inplace=True))
+    # in use. Group norm (Wu and He 2018) does not depend on the batch.
+    groups = math.gcd(channels, min(max(channels // 4, 1), 32))
+    return nn.Sequential(nn.GroupNorm(groups, channels), nn.ReLU(inplace=True))

@@ -106,7 +106,8 @@ def _fit_svms(
     dealt = deal_folds(examples.rows, FOLDS, seed)
     # A varied copy leaves training together with the scan that it came from.
     folds = np.array([dealt.get(row.subject, -1) for row in examples.rows])
-    data, arrays = examples.labelled(balanced), {}
+    data = examples.labelled(balanced)
+    arrays: dict[str, np.ndarray] = {}
     for n in progress.track(range(data.store.shape[1]), "Training, level"):
         features = data.store[data.places, n]
         svm = fit_svm(

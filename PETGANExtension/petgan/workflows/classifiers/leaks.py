@@ -14,7 +14,13 @@ from petgan.imaging.reading import Modality, read_scan, read_stamp
 def scan_owners(cohort: Cohort, progress: Progress) -> dict[str, str]:
     """The subject of each PET and MRI, by digest. Refuses a scan that two subjects share."""
     owners: dict[str, str] = {}
+    spellings: dict[str, str] = {}
     for row in progress.track(cohort, "Checking for leaks"):
+        if (other := spellings.setdefault(row.subject.casefold(), row.subject)) != row.subject:
+            raise PetganError(
+                f"Subjects {other} and {row.subject} differ only in letter case, and may be one "
+                "person. Spell them alike, or name them apart."
+            )
         for digest in _digests(row) if row.origin != "synthetic" else ():
             if (other := owners.setdefault(digest, row.subject)) != row.subject:
                 raise PetganError(

@@ -45,7 +45,7 @@ class Recipe:
 
 _PRESETS = {
     "paper": Recipe(depth=152, width=64, spacing=1.5, batch_size=1, rate=1e-4, epochs=100),
-    "modern": Recipe(depth=18, width=16, spacing=3.0, batch_size=8, rate=1e-3, epochs=100),
+    "modern": Recipe(depth=18, width=16, spacing=3.0, batch_size=8, rate=3e-4, epochs=100),
 }
 
 

@@ -1,5 +1,6 @@
 """A study's answer: in words, tables and charts that name no subject."""
 
+import numpy as np
 from scipy.special import expit
 
 from petgan.core.result import Cell, Chart, Result, Series, Table
@@ -39,10 +40,9 @@ def findings(outcome: Outcome) -> Result:
 def predictions(outcome: Outcome) -> Table:
     """The one table that names subjects. It is never part of the report."""
     arms = [arm for by_name in outcome.arms.values() for arm in by_name.values()]
-    chances = [expit(arm.scores).mean(axis=0) for arm in arms]
+    chances = np.transpose([expit(arm.scores).mean(axis=0) for arm in arms]).tolist()
     rows: list[list[Cell]] = [
-        [row.subject, row.visit, row.label, int(fold) + 1, float(row.extra["suvr"])]
-        + [float(chance[n]) for chance in chances]
+        [row.subject, row.visit, row.label, int(fold) + 1, float(row.extra["suvr"]), *chances[n]]
         for n, (row, fold) in enumerate(zip(outcome.rows, outcome.tested.folds, strict=True))
     ]
     columns = ["subject", "visit", "label", "fold", "suvr", *(arm.key for arm in arms)]

@@ -98,9 +98,11 @@ class YanExperiment(Experiment):
             raise PetganError(
                 "The scans' tracer is unknown, so their burdens are too. Add a `tracer` column."
             )
+        if span:
+            burdens = np.clip(burdens, span[0], span[1]).tolist()
         chance, donors = random.Random(self.task.seed), []
         for row in _donors(fold):
-            burden = {"centiloid": f"{np.clip(chance.choice(burdens), *span):g}"} if span else {}
+            burden = {"centiloid": f"{chance.choice(burdens):g}"} if span else {}
             donors.append(Row(row.subject, row.visit, mri=row.mri, label=row.label, extra=burden))
         table = write_cohort(Cohort(tuple(donors)), folder / "donors.csv")
         made = self.task.generate(model, table, folder / "synthetic").run(progress)

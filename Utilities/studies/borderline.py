@@ -1,0 +1,93 @@
+"""Both studies on simulated borderline cohorts, with true and with shuffled labels.
+
+    python -m Utilities.studies.borderline FOLDER [amyloid amyloid-shuffled progression ...]
+
+Everything is scaled down to minutes of one core. Run it again to resume.
+"""
+
+import argparse
+from dataclasses import replace
+from pathlib import Path
+from typing import Any
+
+from petgan.cohorts.table import read_cohort, write_cohort
+from petgan.core.cohort import Cohort, Row
+from petgan.core.result import Result
+from petgan.core.spaces import NAMED_LEVELS
+from petgan.tasks.simulate import Simulate
+from petgan.tasks.study import StudyAmyloid, StudyProgression
+from Utilities.benchmarks.timing import show
+
+RUNS = ("amyloid", "amyloid-shuffled", "progression", "progression-shuffled")
+# Yan's sizes: the subjects with a PET, and the progressive ones with only an MRI.
+_WITH_PET, _MRI_ONLY = 79, 29
+
+
+def simulated(folder: Path, **fields: Any) -> Path:
+    if not (folder / "result.json").exists():
+        Simulate(space="mni", out=folder, overwrite=True, **fields).run()
+    return folder / "cohort.csv"
+
+
+def amyloid_cohort(folder: Path) -> Path:
+    """Every burden is within 10 Centiloids of the cut-off."""
+    return simulated(folder / "amyloid-cohort", count=100, centiloid_range=(15, 35), seed=1)
+
+
+def progression_cohort(folder: Path) -> Path:
+    """The simulator's anatomy says nothing of the label, so any MRI can stand for either class."""
+    fields = {"labels": "progression", "tracer": "florbetapir", "centiloid_range": (0, 60)}
+    table = simulated(folder / "progression-cohort", count=_WITH_PET + _MRI_ONLY, seed=2, **fields)
+    rows = read_cohort(table).rows
+    spare = [Row(row.subject, mri=row.mri, label="progressive") for row in rows[_WITH_PET:]]
+    return write_cohort(Cohort((*rows[:_WITH_PET], *spare)), folder / "progression.csv")
+
+
+def study(name: str, folder: Path) -> Result:
+    task: StudyAmyloid | StudyProgression
+    if name.startswith("amyloid"):
+        task = StudyAmyloid(
+            cohort=amyloid_cohort(folder),
+            levels=tuple(NAMED_LEVELS.values()),
+            folds=2,
+            seeds=2,
+            generator_steps=400,
+            generator_width=16,
+            generator_batch_size=4,
+        )
+    else:
+        task = StudyProgression(
+            cohort=progression_cohort(folder),
+            folds=2,
+            seeds=2,
+            depth=10,
+            width=8,
+            spacing=6,
+            epochs=50,
+            generator_steps=150,
+            generator_width=8,
+            generator_batch_size=1,
+        )
+    if name == "amyloid-shuffled":
+        task = replace(task, shuffle_labels=True, seeds=1, generator_steps=100)
+    elif isinstance(task, StudyProgression) and name == "progression-shuffled":
+        task = replace(
+            task, shuffle_labels=True, seeds=1, generator_steps=50, with_leaky_protocol=True
+        )
+    return replace(task, out=folder / name).run()
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("folder", type=Path)
+    parser.add_argument("runs", nargs="*", help=f"any of {', '.join(RUNS)}; all if left out")
+    given = parser.parse_args()
+    if unknown := set(given.runs) - set(RUNS):
+        parser.error(f"there is no run '{unknown.pop()}'")
+    for name in given.runs or RUNS:
+        result = study(name, given.folder.absolute())
+        show(replace(result.tables["performance"], title=name, caption="\n".join(result.notes)))
+
+
+if __name__ == "__main__":
+    main()
