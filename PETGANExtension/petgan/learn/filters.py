@@ -1,7 +1,8 @@
-"""Differentiable smoothing of volumes shaped [batch, channel, depth, height, width]."""
+"""Smoothing and sampling of volumes shaped [batch, channel, depth, height, width]."""
 
 import torch
 from torch import Tensor
+from torch.nn import functional
 
 
 def smooth(volumes: Tensor, passes: int = 1) -> Tensor:
@@ -25,3 +26,10 @@ def coordinates(like: Tensor) -> Tensor:
     """[1, 3, depth, height, width]: each voxel's place along each axis, from -1 to 1."""
     axes = [torch.linspace(-1, 1, size, device=like.device) for size in like.shape[2:]]
     return torch.stack(torch.meshgrid(*axes, indexing="ij"))[None]
+
+
+def sample_at(volumes: Tensor, place: Tensor) -> Tensor:
+    """Values at `coordinates`, interpolated linearly. One volume serves a whole batch."""
+    volumes = volumes.expand(len(place), -1, -1, -1, -1)
+    grid = place.flip(1).permute(0, 2, 3, 4, 1)
+    return functional.grid_sample(volumes, grid, padding_mode="border", align_corners=True)

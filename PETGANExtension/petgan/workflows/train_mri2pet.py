@@ -29,7 +29,7 @@ if TYPE_CHECKING:
     from petgan.tasks.train import TrainMri2Pet
 
 RECIPES = {
-    "modern": shared.Recipe(steps=10_000, validate_every=250, batch_size=4, rate=6e-4),
+    "modern": shared.Recipe(steps=10_000, validate_every=250, batch_size=4, rate=5e-4),
     "paper": shared.Recipe(steps=10_000, validate_every=250, batch_size=1, rate=2e-4),
 }
 _DEFAULT_CENTILOID = 0.0

@@ -4,21 +4,33 @@ import torch
 from torch import Tensor
 from torch.nn import functional
 
-from petgan.learn.filters import coordinates, smooth, smooth_axis
-from petgan.learn.mri2pet.networks import standardise
+from petgan.learn.filters import smooth, smooth_axis
+from petgan.learn.mri2pet.networks import BRIGHTEST
 
+_PATCH = 64
 _CONTRAST_KNOTS = (0.25, 0.5, 0.75, 1.0, 1.3, 1.8)
 
 
-def vary_anatomy(volumes: Tensor) -> Tensor:
-    """Mirror, stretch and bend every channel alike."""
-    volumes = torch.where(_chance(volumes, 0.5), volumes.flip(2), volumes)
-    place = coordinates(volumes)
-    shear = torch.randn(len(volumes), 3, 3, 1, 1, 1, device=volumes.device) * 0.02
-    moved = place + (shear * place[:, None]).sum(2) + _field(volumes, 3, 7) * 0.02
-    grid = moved.flip(1).permute(0, 2, 3, 4, 1)
-    bent = functional.grid_sample(volumes, grid, padding_mode="border", align_corners=True)
-    return torch.where(_chance(volumes, 0.6), bent, volumes)
+def draw_patches(volumes: Tensor) -> Tensor:
+    """The `coordinates` of a random patch of each volume."""
+    axes = []
+    for size in volumes.shape[2:]:
+        side = min(size, _PATCH)
+        start = torch.randint(size - side + 1, (len(volumes), 1), device=volumes.device)
+        axes.append((start + torch.arange(side, device=volumes.device)) * (2 / (size - 1)) - 1)
+    x, y, z = axes
+    spread = x[:, :, None, None], y[:, None, :, None], z[:, None, None, :]
+    return torch.stack(torch.broadcast_tensors(*spread), 1)
+
+
+def vary_anatomy(place: Tensor) -> Tensor:
+    """Where to sample a head so that it comes out mirrored, stretched and bent."""
+    shear = torch.randn(len(place), 3, 3, 1, 1, 1, device=place.device) * 0.02
+    shift = (shear * place[:, None]).sum(2) + _field(place, 3, 5) * 0.02
+    moved = place + shift * _chance(place, 0.6)
+    return torch.cat(
+        [torch.where(_chance(place, 0.5), -moved[:, :1], moved[:, :1]), moved[:, 1:]], 1
+    )
 
 
 def vary_scanner(mri: Tensor, brain: Tensor) -> Tensor:
@@ -28,23 +40,24 @@ def vary_scanner(mri: Tensor, brain: Tensor) -> Tensor:
     mri = _bend_contrast(mri)
     scalp_gain = (torch.randn_like(mri[:, :, :1, :1, :1]) * 0.3).exp()
     mri = mri * torch.lerp(scalp_gain, torch.ones_like(scalp_gain), inside)
-    mri = mri * (_field(mri, 1, 3) * _uniform(mri, 0.0, 0.25)).exp()
+    mri = mri * (_field(mri, 1, 2) * _uniform(mri, 0.0, 0.25)).exp()
     for axis in (2, 3, 4):
         # Below 0 this sharpens, as in a scan with finer voxels.
         blur = _uniform(mri, -0.5, 0.5) + _chance(mri, 0.15) * 0.5
         mri = torch.lerp(mri, smooth_axis(mri, axis), blur)
     noise = _uniform(mri, 0.0, 0.3) ** 2
     mri = torch.hypot(mri + torch.randn_like(mri) * noise, torch.randn_like(mri) * noise)
-    return standardise(torch.where(_chance(mri, 0.2), mri * stripped, mri))
+    return torch.where(_chance(mri, 0.2), mri * stripped, mri).clamp_max(BRIGHTEST)
 
 
 def _bend_contrast(mri: Tensor) -> Tensor:
-    """A random rising curve, so that fluid, grey and white matter keep their order."""
-    bent, slope = torch.zeros_like(mri), torch.zeros_like(mri[:, :, :1, :1, :1])
+    """A random rising curve through (1, 1), so fluid, grey and white matter keep their order."""
+    bent, at_one, slope = torch.zeros_like(mri), _uniform(mri, 0, 0), _uniform(mri, 0, 0)
     for knot in (0.0, *_CONTRAST_KNOTS):
-        next_slope = (torch.randn_like(slope) * 0.4).exp()
-        bent, slope = bent + (next_slope - slope) * (mri - knot).clamp_min(0), next_slope
-    return bent.clamp_min(0) ** _uniform(mri, -0.4, 0.4).exp()
+        change = (torch.randn_like(slope) * 0.35).exp() - slope
+        bent = bent + change * (mri - knot).clamp_min(0)
+        at_one, slope = at_one + change * max(1 - knot, 0), slope + change
+    return (bent / at_one).clamp_min(0) ** _uniform(mri, -0.35, 0.35).exp()
 
 
 def _field(like: Tensor, channels: int, knots: int) -> Tensor:

@@ -6,14 +6,15 @@ import numpy as np
 import torch
 from monai.networks.nets import PatchDiscriminator
 from torch import Tensor, nn
-from torch.nn.functional import softplus
+from torch.nn.functional import interpolate, softplus
 
 from petgan.core.spaces import SUVR_RANGE
 from petgan.learn import team
 from petgan.learn.devices import Compute
+from petgan.learn.filters import sample_at, smooth
 from petgan.learn.method import Losses, Method
-from petgan.learn.mri2pet.augmentation import vary_anatomy, vary_scanner
-from petgan.learn.mri2pet.networks import GENERATORS, standardise
+from petgan.learn.mri2pet.augmentation import draw_patches, vary_anatomy, vary_scanner
+from petgan.learn.mri2pet.networks import GENERATORS, MEAN_MAP_SHAPE, standardise
 
 # Yan's 100, for images that run from -1 to 1.
 _L1_WEIGHT = 100 / (SUVR_RANGE / 2)
@@ -29,8 +30,22 @@ class Pairs:
     centiloids: np.ndarray
 
 
+def _mean_maps(pairs: Pairs) -> Tensor:
+    """Each voxel's uptake regressed on the burden: its value at 0, and its rise to 100."""
+    burdens = pairs.centiloids / 100
+    centred = burdens - burdens.mean()
+    mean, slope = torch.zeros(2, 1, 1, *pairs.scans.shape[2:])
+    for pair, weight in zip(pairs.scans, centred / (np.sum(centred**2) + 0.01), strict=True):
+        pet = torch.tensor(pair[1]).float()
+        mean += pet / len(burdens)
+        slope += pet * float(weight)
+    maps = torch.cat([mean - slope * float(burdens.mean()), slope], 1)
+    maps = smooth((maps + maps.flip(2)) / 2, 2)
+    return interpolate(maps, MEAN_MAP_SHAPE, mode="trilinear", align_corners=True)
+
+
 class Pix2Pix(Method):
-    """Yan et al. 2018, eq. 3. The modern preset adds the burden, augmentation and averaging."""
+    """Yan et al. 2018, eq. 3. The modern preset adds the burden, patches and augmentation."""
 
     def __init__(
         self,
@@ -52,7 +67,10 @@ class Pix2Pix(Method):
         self.validation, self.preview_heights = validation, preview_heights
         self.brain = compute.tensor(brain).float()[None, None]
 
-        self.generator = self.keep("generator", GENERATORS[preset](width))
+        generator = GENERATORS[preset](width)
+        if self.modern:
+            generator.mean_maps = _mean_maps(training)
+        self.generator = self.keep("generator", generator)
         critic_width, norm = (max(width // 2, 1), None) if self.modern else (width, "instance")
         self.critic = self.keep("critic", PatchDiscriminator(3, critic_width, 2, norm=norm))
         self.average = self.average_of("average", self.generator) if self.modern else self.generator
@@ -65,8 +83,8 @@ class Pix2Pix(Method):
         )
 
     def step(self) -> Losses:
-        mri, pet, centiloid = (team.share(part) for part in self._draw())
-        fake, generator_losses = self.generator_learner.update(mri, pet, centiloid)
+        mri, pet, *conditions = (team.share(part) for part in self._draw())
+        fake, generator_losses = self.generator_learner.update(mri, pet, *conditions)
         critic_loss = self.critic_learner.update(mri, pet, fake)
         if self.modern:
             self.update_average(self.average, self.generator)
@@ -86,18 +104,22 @@ class Pix2Pix(Method):
     def product(self) -> nn.Module:
         return self.average
 
-    def _draw(self) -> tuple[Tensor, Tensor, Tensor]:
+    def _draw(self) -> tuple[Tensor, ...]:
         chosen = torch.randint(len(self.scans), (self.batch_size,), device=self.compute.device)
-        scans = vary_anatomy(self.scans[chosen]) if self.modern else self.scans[chosen]
-        mri = standardise(scans[:, :1])
-        mri = vary_scanner(mri, self.brain) if self.modern else mri
-        return mri, scans[:, 1:], self.centiloids[chosen]
+        mri, pet = self.scans[chosen].split(1, 1)
+        mri, centiloid = standardise(mri), self.centiloids[chosen]
+        if not self.modern:
+            return mri, pet, centiloid
+        place = draw_patches(mri)
+        source = vary_anatomy(place)
+        mri, pet, brain = (sample_at(volume, source) for volume in (mri, pet, self.brain))
+        return vary_scanner(mri, brain), pet, centiloid, place
 
     def _generator_loss(
-        self, mri: Tensor, pet: Tensor, centiloid: Tensor
+        self, mri: Tensor, pet: Tensor, *conditions: Tensor
     ) -> tuple[Tensor, tuple[Tensor, Losses]]:
         with self.compute.autocast():
-            fake = self.generator(mri, centiloid)
+            fake = self.generator(mri, *conditions)
         l1 = (fake - pet).abs().mean()
         adversarial = softplus(-self._judge(mri, fake)).mean()
         loss = _L1_WEIGHT * l1 + self.adversarial_weight * adversarial
