@@ -1,5 +1,6 @@
 import csv
 import shutil
+import unicodedata
 from pathlib import Path
 
 import numpy as np
@@ -30,7 +31,7 @@ def find(root, tmp_path):
     def find(labels="", **settings):
         if labels:
             settings["labels"] = tmp_path / "labels.csv"
-            settings["labels"].write_text(labels)
+            settings["labels"].write_text(labels, encoding="utf-8")
         result = FindCohort(folder=root, out=tmp_path / "out", overwrite=True, **settings).run()
         return read_cohort(result.files["cohort"]), result
 
@@ -156,13 +157,14 @@ def test_bids(root, find):
     )
     write_nifti(root / "sub-01/ses-2/pet/sub-01_ses-2_pet.nii", TracerName="NAV4694")
     write_nifti(root / "sub-02/ses-1/pet/sub-02_ses-1_pet.nii", TracerName="FDG")
+    write_series(root / "sourcedata/01")
     cohort, result = find("participant_id\tsession_id\tlabel\nsub-01\tses-2\t1\n01\t1\t0\n")
     found = [(r.name, r.tracer, r.label, r.mri and r.mri.name) for r in cohort]
     assert found == [
         ("sub-01, visit 1", "pib", "negative", "sub-01_ses-1_run-1_T1w.nii.gz"),
         ("sub-01, visit 2", "nav4694", "positive", None),
     ]
-    assert len(reasons(result)) == result.values["excluded"] == 6
+    assert (len(reasons(result)), result.values["excluded"]) == (6, 7)
     assert "key" not in result.files
 
 
@@ -258,6 +260,7 @@ def test_folders_of_one_kind(root, find):
         ("subject,label\nS1,perhaps", "row 2: the label 'perhaps'"),
         ("subject,label\nS9,pos", "No subject in the 'subject' column"),
         ("subject,date,label\nS1,01/02/2020,pos", "row 2: the date 01/02/2020 can be read two"),
+        ("subject,date,label\nS1,spring,pos", "row 2: 'spring' is not a date"),
         ("subject,first,second\nS1,pos,neg", "Choose one with --label-column"),
         ("subject,date,split\nS1,2020-01-02,train\nS1,2021-01-02,test", "in two splits"),
     ],
@@ -292,3 +295,24 @@ def test_an_mri_that_names_no_contrast_is_judged_by_its_timing(root, find):
     write_series(root / "b", 3 * ramp(), "MR", SeriesDescription="T1", ContrastBolusAgent="Gd")
     write_series(root / "c", 4 * ramp(), "MR", SeriesDescription="Brain 3D", EchoTime=3)
     assert gain(find()[0].rows[0].mri) == 4
+
+
+@pytest.mark.parametrize(
+    "days",
+    ["2020-01-02|2021-03-14", "2 Jan 2020|March 14, 2021", "43832|44269", "1/2/20|3/14/21 9:30"],
+)
+def test_labels_go_to_the_visit_of_their_date(root, find, days):
+    subject = unicodedata.normalize("NFD", "김민")  # As macOS stores it.
+    touch(root, [f"{subject}_20200102_pet.nii", f"{subject}_20210314_pet.nii"])
+    early, late = days.split("|")
+    cohort, _ = find(f"subject;date;label\n김민;{late};pos\n김민;{early};neg", max_days=0)
+    assert [row.label for row in cohort] == ["negative", "positive"]
+
+
+def test_a_dicom_pet_with_a_nifti_mri_in_the_subjects_folder(root, find):
+    for number in (1, 2):
+        write_series(root / f"S{number}/pet", number * ramp(), PatientID=f"ID{number}")
+        write_nifti(root / f"S{number}/t1.nii", 10 * number * ramp())
+    write_nifti(root / "S1/converted_pet.nii")
+    write_nifti(root / "S3/t1.nii")
+    assert [(gain(row.pet), gain(row.mri)) for row in find()[0]] == [(1, 10), (2, 20)]

@@ -143,6 +143,9 @@ def test_a_scan_from_injection_keeps_its_tracers_late_window(tmp_path):
     unknown = open_scan(write_nifti(tmp_path / "b.nii", data, **times))
     assert_gain(unknown.volume, 4)
     assert "span 70 min" in unknown.notes[0]
+    assert_gain(read_scan(tmp_path / "b.nii", "pet", Choice(tracer="AV-45")), 6)
+    with pytest.raises(PetganError, match="runs from injection to 70 min"):
+        read_scan(write_nifti(tmp_path / "c.nii", data, InjectionStart=0, **times), "pet")
 
 
 @pytest.mark.parametrize(

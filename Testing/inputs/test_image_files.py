@@ -157,12 +157,15 @@ def test_a_truncated_file_is_refused_by_name(tmp_path, capfd, name, kept):
     assert not capfd.readouterr().err
 
 
-def test_a_changed_byte_fails_the_checksum(tmp_path):
-    packed = bytearray(gzip.compress(write_nifti(tmp_path / "a.nii").read_bytes(), 0))
-    packed[-20] ^= 1
-    (tmp_path / "a.nii.gz").write_bytes(packed)
-    with pytest.raises(PetganError, match="damaged"):
-        read_scan(tmp_path / "a.nii.gz")
+@pytest.mark.parametrize("name", ["a.nii.gz", "a.nrrd", "a.mha"])
+def test_damage_among_packed_voxels_never_passes(tmp_path, name):
+    noise = np.random.default_rng(0).random((12, 12, 12), np.float32)
+    sitk.WriteImage(sitk.GetImageFromArray(noise), tmp_path / name, True)
+    whole = (tmp_path / name).read_bytes()
+    for place in range(1000, 6000, 250):
+        (tmp_path / name).write_bytes(whole[:place] + b"damage" + whole[place + 6 :])
+        with pytest.raises(PetganError, match="damaged"):
+            read_scan(tmp_path / name)
 
 
 @pytest.mark.filterwarnings("error")

@@ -53,6 +53,8 @@ def expected(tmp_path):
         CLEAN.replace(",", " ,\u00a0 "),
         CLEAN.replace("a.nii", ' "a.nii" ').replace("/", "\\"),
         CLEAN.replace("\n", ",,\n"),
+        CLEAN + "Total,2,1,71.5\n* Age at the scan\n",
+        CLEAN.replace("positive", "ｐｏｓ"),
         CLEAN.replace("\n뇌", "\nsubject,pet,label,age\n뇌"),
     ],
 )
@@ -108,7 +110,7 @@ def test_other_words_become_canonical(read):
         ("subject,visit,split\nS1,1,train\ns1,2,test", "subject s1 is in two splits"),
         ("subject,visit,pet\na,1,x.nii\na,1,y.nii", "subject a, visit 1 is listed twice"),
         ("subject,split\na,holdout", "row 2: the split 'holdout'"),
-        ("subject,tracer\na,FDG", "row 2: 'FDG' is not a known amyloid tracer"),
+        ("subject,tracer\na,FDG", "row 2: 'fdg' is not a known amyloid tracer"),
         ("subject,pet\n,x.nii", "row 2: the subject is empty"),
         ("subject,pet\na,my, scan.nii", "row 2: it has more cells"),
         ('subject,note\na,ok\nb,"5 mm\nc,ok', "row 3: a quotation mark is not closed"),

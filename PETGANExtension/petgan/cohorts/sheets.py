@@ -24,6 +24,7 @@ _FORMULA = re.compile(r"['\s]*[=+\-@]")
 _NUMBER = re.compile(r"[+-]?(\d+\.?\d*|\.\d+)(e[+-]?\d+)?", re.I)
 _INVISIBLE = re.compile("[\ufeff\u200b\u200e\u200f\u202a-\u202e\u2060]")
 _DECIMAL_COMMA = re.compile(r"-?\d+,\d+([eE][+-]?\d+)?")
+_FOOTER = re.compile(r"(grand )?(total|sum|mean|average|count):?|(notes?:|[#*†] |```).*", re.I)
 _LAST_LINE = "\ue000"  # Goes missing into a cell whose quotation mark is never closed.
 
 Lines = Iterator[list[str]]
@@ -104,6 +105,8 @@ def _sheet(path: Path, header: list[str], lines: Iterable[tuple[int, list[str]]]
         cells = [_clean(cell) for cell in line] if any(line) else []
         if not any(cells) or cells == header:
             continue
+        if _FOOTER.fullmatch(next(filter(None, cells))) and not any(map(_is_word, cells[1:])):
+            continue
         if len(sheet.rows) == MAX_ROWS:
             raise PetganError(f"{path} is over the limit of {MAX_ROWS:,} rows. Split it.")
         if any(cells[len(header) :]):
@@ -155,6 +158,10 @@ def _check_bytes(path: Path, size: int) -> None:
             f"{path} is over the limit of {MAX_BYTES >> 20} MB for a table. "
             "Save only the rows and columns that you need."
         )
+
+
+def _is_word(cell: str) -> bool:
+    return bool(cell) and not _NUMBER.fullmatch(cell)
 
 
 def _with_point(cell: str) -> str:

@@ -75,7 +75,7 @@ def _row(own: dict[str, str], label: str, extra: dict[str, str], folder: Path) -
         extra[name] = str(_path(extra[name], folder) or "")
     return Row(
         subject=own["subject"],
-        visit="" if words.is_missing(own["visit"]) else own["visit"],
+        visit="" if words.is_missing(own["visit"]) else own["visit"].removesuffix(".0"),
         pet=_path(own["pet"], folder),
         mri=_path(own["mri"], folder),
         ct=_path(own["ct"], folder),
@@ -112,7 +112,7 @@ def _check_format(cell: str) -> None:
 def _check_splits(sheet: Sheet, rows: dict[int, Row]) -> None:
     first: dict[str, int] = {}
     for number, row in rows.items():
-        earlier = first.setdefault(row.subject.casefold(), number) if row.split else number
+        earlier = first.setdefault(words.plain(row.subject), number) if row.split else number
         if rows[earlier].split != row.split:
             raise sheet.fault(
                 number,

@@ -1,6 +1,7 @@
 """The many ways in which tables spell a label, a split, an origin or a tracer."""
 
 import re
+import unicodedata
 
 from petgan.cohorts.sheets import Sheet, column_key
 from petgan.core.cohort import AMYLOID_LABELS, PROGRESSION_LABELS
@@ -29,8 +30,13 @@ _SPLITS = _spellings(train="training", validation="val valid dev", test="testing
 _ORIGINS = _spellings(real="", simulated="", synthetic="generated")
 
 
+def plain(cell: str) -> str:
+    """For comparing. macOS stores Korean and accented names in pieces; East Asian input is wide."""
+    return unicodedata.normalize("NFKC", cell).casefold().translate(_DASHES)
+
+
 def is_missing(cell: str) -> bool:
-    return cell.casefold().translate(_DASHES) in _MISSING | {"-"}
+    return plain(cell) in _MISSING | {"-"}
 
 
 def is_label(cell: str) -> bool:
@@ -53,7 +59,7 @@ def read_labels(sheet: Sheet, column: str | None) -> dict[int, str]:
     labels = {}
     for number, word in words.items():
         cell = sheet.rows[number][column]
-        if cell.translate(_DASHES) == "-" and dash_is_unclear:
+        if plain(cell) == "-" and dash_is_unclear:
             raise sheet.fault(
                 number, f"the label '{cell}' could mean negative or unknown. Write one of those."
             )
@@ -82,20 +88,20 @@ def read_origin(cell: str) -> str:
 
 
 def read_tracer_name(cell: str) -> str:
-    return "" if is_missing(cell) else find_tracer(cell).name
+    return "" if is_missing(cell) else find_tracer(plain(cell)).name
 
 
 def _choose(cell: str, spellings: dict[str, str], what: str) -> str:
     if is_missing(cell):
         return ""
-    if cell.casefold() not in spellings:
+    if plain(cell) not in spellings:
         choices = ", ".join(dict.fromkeys(spellings.values()))
         raise PetganError(f"the {what} '{cell}' is not known. Use one of: {choices}.")
-    return spellings[cell.casefold()]
+    return spellings[plain(cell)]
 
 
 def _label_word(cell: str) -> str:
     """Without the words around it: `Aβ+`, `amyloid-negative` and `stable MCI` lose theirs."""
-    word = re.sub(r"[\s_]", "", cell.casefold().translate(_DASHES))
+    word = re.sub(r"[\s_]", "", plain(cell))
     word = re.sub(r"^(amyloid|abeta|aβ|ab|a)(?:-?(?=pos|neg)|(?=[+-]$))", "", word)
     return re.sub(r"(?<=stable)-?mci$|(?<=progressive)-?mci$", "", word)

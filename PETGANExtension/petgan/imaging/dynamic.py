@@ -18,7 +18,8 @@ LATE_WINDOWS = {
     "nav4694": (50.0, 70.0),
     "pib": (50.0, 70.0),
 }
-_LONG_SCAN_MINUTES = 40
+_LONG_SCAN_MINUTES, _EARLY_MINUTES = 40, 10
+_USED = "Used the frames from {:g} to {:g} min after injection."
 
 
 @dataclass(frozen=True)
@@ -29,11 +30,12 @@ class Scan:
     notes: tuple[str, ...] = ()
     frames: int = 1
     motion_mm: float = 0.0
-    modality: str = ""
+    modality: str = ""  # These two are known where the headers that had to be read give them.
+    tracer: str = ""
 
 
 def select_frames(
-    recording: Recording, numbers: tuple[int, ...], minutes: tuple[float, ...]
+    recording: Recording, numbers: tuple[int, ...], minutes: tuple[float, ...], for_suvr: bool
 ) -> tuple[list[Frame], list[str]]:
     """The frames in the window, in stored order, each with the duration that it counts for."""
     frames, notes = list(recording.frames), []
@@ -43,10 +45,10 @@ def select_frames(
         notes += ["The frames' durations are unknown, so they count equally."] * (len(frames) > 1)
         frames = [replace(frame, duration=1.0) for frame in frames]
     elif not numbers and not minutes and len(frames) > 1:
-        minutes = _late_window(recording, notes)
+        frames, notes = _late_frames(recording, for_suvr)
     if minutes:
         frames = _within(frames, recording.injection, *minutes)
-        notes.append(f"Used the frames from {minutes[0]:g} to {minutes[1]:g} min after injection.")
+        notes.append(_USED.format(*minutes))
     if numbers:
         if numbers[-1] > len(frames):
             raise PetganError(f"--frames asks for frame {numbers[-1]} of {len(frames)}. Lower it.")
@@ -74,7 +76,7 @@ def average(frames: list[Frame], load: Callable[[Frame], Volume], progress: Prog
         np.add(weights, frame.duration or 0.0, out=weights, where=present)
         motion = max(motion, moved)
     mean = np.divide(total, weights, out=np.full_like(total, np.nan), where=weights > 0)
-    note = f"Averaged {len(frames)} frames by duration, after {motion:.1f} mm of realignment."
+    note = f"Averaged {len(frames)} frames by duration. The head moved up to {motion:.1f} mm."
     return Scan(reference.with_data(mean.astype(np.float32)), (note,), len(frames), motion)
 
 
@@ -84,21 +86,27 @@ def _span(frames: list[Frame], injection: float) -> np.ndarray:
     return (np.column_stack([starts, starts + durations]) - injection) / 60
 
 
-def _late_window(recording: Recording, notes: list[str]) -> tuple[float, ...]:
+def _late_frames(recording: Recording, for_suvr: bool) -> tuple[list[Frame], list[str]]:
     """Early frames show blood flow, not amyloid, so a long scan keeps its tracer's window only."""
-    span = _span(list(recording.frames), recording.injection or 0.0)
-    if not span.max() - span.min() > _LONG_SCAN_MINUTES:
-        return ()
+    frames, injection = list(recording.frames), recording.injection
+    # A scan that is long enough to reach the window by itself started at injection.
+    zero = min(frame.start or 0.0 for frame in frames) if injection is None else injection
+    span = _span(frames, zero)
+    if not np.ptp(span) > _LONG_SCAN_MINUTES:
+        return frames, []
     window = LATE_WINDOWS.get(recording.tracer)
-    if window and recording.injection is not None:
-        covered = np.clip(span, *window)
-        if np.diff(covered).sum() >= 0.5 * (window[1] - window[0]):
-            return window
-    notes.append(
-        f"The frames span {span.max() - span.min():.0f} min and all were averaged, since no "
-        "standard late window could be placed in them. For SUVR, choose late ones with --frames."
-    )
-    return ()
+    if window and np.diff(np.clip(span, *window)).sum() >= (window[1] - window[0]) / 2:
+        return _within(frames, zero, *window), [_USED.format(*window)]
+    if for_suvr and injection is not None and span.min() < _EARLY_MINUTES:
+        raise PetganError(
+            f"The scan runs from injection to {span.max():.0f} min, and its tracer's late window "
+            "is unknown or not covered. Choose the late frames, as in `petgan convert SCAN "
+            "--minutes 50 70`, and use the converted file."
+        )
+    return frames, [
+        f"The frames span {np.ptp(span):.0f} min, and all were averaged. "
+        "For SUVR, choose the late ones with --frames or --minutes."
+    ]
 
 
 def _within(frames: list[Frame], injection: float | None, start: float, end: float) -> list[Frame]:

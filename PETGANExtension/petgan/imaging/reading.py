@@ -38,6 +38,7 @@ class Choice:
     frames: tuple[int, ...] = ()
     minutes: tuple[float, ...] = ()
     orientation: str = ""
+    tracer: str = ""  # Sets the late window of a long dynamic scan.
 
     def __post_init__(self) -> None:
         if self.frames and self.minutes:
@@ -77,7 +78,8 @@ def open_scan(
     path = Path(path)
     with _readable(path), _recording(path, modality, choice, progress.part(0, 0.3)) as recording:
         kind = modality or recording.modality or "pet"
-        frames, notes = select_frames(recording, choice.frames, choice.minutes)
+        stated = replace(recording, tracer=tracer_in([choice.tracer], []) or recording.tracer)
+        frames, notes = select_frames(stated, choice.frames, choice.minutes, modality == "pet")
         if kind != "pet" and len(frames) > 1:
             raise PetganError(
                 f"{path} holds {len(frames)} volumes, so it is no anatomical "
@@ -92,7 +94,8 @@ def open_scan(
 
         scan = average(frames, load, progress.part(0.3, 1))
     said = (*recording.notes, *notes, *scan.notes)
-    return replace(scan, notes=said, modality=modality or recording.modality)
+    known = modality or recording.modality
+    return replace(scan, notes=said, modality=known, tracer=recording.tracer)
 
 
 def read_stamp(path: str | Path) -> Stamp:

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING
 
 from petgan.core.progress import Progress
 from petgan.core.result import Image, Result
-from petgan.imaging.reading import Choice, open_scan, read_any_tracer, read_stamp
+from petgan.imaging.reading import Choice, is_image_file, open_scan, read_any_tracer, read_stamp
 from petgan.imaging.writing import write_volume
 
 if TYPE_CHECKING:
@@ -16,9 +16,10 @@ if TYPE_CHECKING:
 
 
 def convert(task: Convert, out: Path, progress: Progress) -> Result:
-    choice = Choice.of(task)
-    scan = open_scan(task.scan, task.modality, choice, progress.part(0, 0.9))
-    tracer = read_any_tracer(task.scan, choice) if scan.modality in ("", "pet") else ""
+    scan = open_scan(task.scan, task.modality, Choice.of(task), progress.part(0, 0.9))
+    tracer = scan.tracer
+    if is_image_file(task.scan) and scan.modality in ("", "pet"):
+        tracer = read_any_tracer(task.scan)
     # A synthetic scan stays marked as one, and the tracer is not lost with the old headers.
     stamp = read_stamp(task.scan)
     stamp = replace(stamp, remark=stamp.remark or tracer)

@@ -16,7 +16,6 @@ from petgan.imaging.reading import read_stamp
 from petgan.imaging.writing import Stamp
 
 _BIDS_SUFFIXES = {"pet": "pet", "t1w": "mri", "t1": "mri", "ct": "ct"}
-_BESIDE_BIDS = {"derivatives", "sourcedata", "code"}
 _SIDECAR_MODALITIES = {"PT": "pet", "PET": "pet", "MR": "mri", "CT": "ct"}
 _UNNAMED = "neither its name nor a sidecar says whether it is PET, MRI or CT"
 
@@ -29,7 +28,7 @@ def sight_images(
     for path in progress.track(files, "Reading names"):
         name = sidecar.stem(path)
         if entities := names.bids_entities(name):
-            placed.append(_bids(root, path, entities))
+            placed.append(_bids(path, entities))
         elif place := names.adni_place(path):
             subject, description, day = place
             one = _described(path, [description], "pet" * ("_PT_" in name))
@@ -44,12 +43,10 @@ def sight_images(
     return placed + _with_subjects(root, plain)
 
 
-def _bids(root: Path, path: Path, entities: dict[str, str]) -> Sighting:
+def _bids(path: Path, entities: dict[str, str]) -> Sighting:
     suffix, visit = entities["suffix"], entities.get("ses", "")
     named = _BIDS_SUFFIXES.get(suffix.lower()) or names.kind_in(suffix)[0]
     one = Sighting(path, named, f"sub-{entities['sub']}", visit, names.date_in(visit))
-    if _BESIDE_BIDS & set(path.relative_to(root).parts):
-        return replace(one, flaw="not among the data set's raw scans")
     if not named or names.kind_in(suffix)[1] or "ce" in entities or entities.get("part") == "phase":
         return replace(one, flaw="not PET, a plain T1 or CT")
     known = _described(path, [suffix], named)

@@ -2,12 +2,12 @@
 
 import re
 from collections import Counter, defaultdict
-from contextlib import suppress
 from dataclasses import dataclass, field
 from datetime import date
 from pathlib import Path
 
 from petgan.cohorts import words
+from petgan.cohorts.finding.dates import ORDERS, readings
 from petgan.cohorts.finding.sighting import Visit
 from petgan.cohorts.sheets import Sheet, column_key, read_sheet
 from petgan.core.errors import PetganError
@@ -83,12 +83,17 @@ class _Matcher:
         }
         self._visits_match = bool({_key(one.name) for one in visits} & {*self._visits.values()})
         # A day above 12 anywhere in the column settles which way round all its dates are.
-        read = [_days(cell) for cell in self._dates.values()]
-        self._orders = set.intersection({"dmy", "mdy"}, *(set(days) for days in read if days))
+        read = [readings(cell) for cell in self._dates.values()]
+        self._orders = ORDERS.intersection(*filter(None, read))
 
     def row_of(self, visit: Visit, numbers: list[int]) -> int | None:
         is_plain = len(numbers) == 1 and self._counts[visit.main.subject] == 1
-        dated = [number for number in numbers if _days(self._dates.get(number, ""))]
+        dated = [number for number in numbers if readings(self._dates.get(number, ""))]
+        if visit.main.date and self._sheet.column(*_DATES) and not is_plain:
+            for number in sorted((self._dates.keys() & numbers) - set(dated))[:1]:
+                raise self._sheet.fault(
+                    number, f"'{self._dates[number]}' is not a date. Write dates as YYYY-MM-DD."
+                )
         if visit.main.date and dated:
             gaps = {n: self._days_apart(n, visit.main.date, is_plain) for n in dated}
             nearest = min(self._max_days, *gaps.values())
@@ -107,27 +112,12 @@ class _Matcher:
 
     def _days_apart(self, number: int, day: date, is_plain: bool) -> int:
         cell = self._dates[number]
-        days = {
-            one for order, one in _days(cell).items() if order in self._orders or not self._orders
-        }
+        days = {one for order, one in readings(cell).items() if order in (self._orders or ORDERS)}
         if len(days) > 1 and not is_plain:
             raise self._sheet.fault(
                 number, f"the date {cell} can be read two ways. Write dates as YYYY-MM-DD."
             )
         return min(abs((one - day).days) for one in days)
-
-
-def _days(cell: str) -> dict[str, date]:
-    """The date by day-first and by month-first order, for each that gives one."""
-    iso = re.match(r"(\d{4})[-/. ]*(\d\d?)[-/. ]*(\d\d?)(?!\d)", cell)
-    local = re.match(r"(\d\d?)[-/.](\d\d?)[-/.](\d{4}|\d\d)(?!\d)", cell)
-    days = {}
-    for order, places in (("dmy", (3, 2, 1)), ("mdy", (3, 1, 2))):
-        if parts := local.group(*places) if local else iso and iso.groups():
-            year, month, day = map(int, parts)
-            with suppress(ValueError):
-                days[order] = date(year + 2000 * (year < 100), month, day)
-    return days
 
 
 def _column(sheet: Sheet, name: str | None) -> dict[int, str]:
@@ -155,12 +145,12 @@ def _label_column(sheet: Sheet, named: str) -> str | None:
 
 
 def _bare(name: str) -> str:
-    return re.sub(r"^(sub|ses)-", "", name.casefold())
+    return re.sub(r"^(sub|ses)-", "", words.plain(name))
 
 
 def _key(name: str) -> str:
-    """Spreadsheets drop leading zeros, and people drop the prefixes of BIDS."""
-    return re.sub(r"^0+(?=\d+$)", "", _bare(name))
+    """Spreadsheets drop leading zeros and add ".0", and people drop the prefixes of BIDS."""
+    return re.sub(r"^0*(\d+)(\.0)?$", r"\1", _bare(name))
 
 
 def _rows_by_subject(sheet: Sheet, column: str, subjects: set[str]) -> dict[str, list[int]]:

@@ -11,8 +11,8 @@ _ADNI_SUBJECT = re.compile(r"\d{3}_S_\d{4,5}")
 _ADNI_STEPS = ("uniform", "std", "standardized", "av[eg]", "co.?reg", "n3", "b1", "gradwarp")
 _DATE = re.compile(r"(?<!\d)((?:19|20)\d\d)[-_]?(\d\d)[-_]?(\d\d)(?!\d)")
 _VISIT = re.compile(
-    r"(?<![^\W_])((ses|session|visit|wave|tp|timepoint|scan|month|year|fu|v|(?-i:[my]))[-_ ]?\d{1,3}"
-    rf"|ses-[^\W_]+|baseline|bl|follow.?up\d*|fu|{_DATE.pattern})(?![^\W_])",
+    r"(?<![^\W_])((ses|session|visit|wave|tp|timepoint|scan|month|year|fu|v|(?-i:[my]))"
+    rf"[-_ ]?\d{{1,3}}|ses-[^\W_]+|baseline|bl|follow.?up\d*|fu|{_DATE.pattern})(?![^\W_])",
     re.I,
 )
 _KINDS = {

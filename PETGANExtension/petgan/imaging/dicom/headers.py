@@ -25,9 +25,11 @@ def parsing(path: Path) -> Iterator[None]:
     try:
         with warnings.catch_warnings(action="ignore"):
             yield
-    except (PetganError, PermissionError, FileNotFoundError):
+    except (PetganError, ImportError, MemoryError):
         raise
     except Exception as error:
+        if isinstance(error, OSError) and error.errno:  # The disk's fault, not the file's.
+            raise
         raise damaged(path) from error
 
 

@@ -12,11 +12,8 @@ from petgan.core.errors import PetganError
 from petgan.core.progress import Progress
 from petgan.imaging.dicom import headers
 from petgan.imaging.dicom.headers import group, item, moment, moment_of, number, text
-from petgan.imaging.formats.recording import check_size, damaged
-
-_PIXEL_TAGS = (0x7FE00010, 0x7FE00008, 0x7FE00009)
-_UNDEFINED_LENGTH = 0xFFFFFFFF
-_MAX_IMAGES_IN_FILE = 200_000
+from petgan.imaging.dicom.pixels import Pixels
+from petgan.imaging.formats.recording import damaged
 
 
 @dataclass(frozen=True)
@@ -38,7 +35,7 @@ class Plane:
 class Slice:
     """Image `index` of a file. Times are in seconds; `order` lists what may tell its frame."""
 
-    path: Path
+    pixels: Pixels
     index: int
     plane: Plane
     position: tuple[float, ...]
@@ -53,6 +50,13 @@ class Slice:
     injection: float | None
     expected: float | None
 
+    @property
+    def path(self) -> Path:
+        return self.pixels.path
+
+    def values(self) -> np.ndarray:
+        return self.pixels.read(self.index) * self.slope + self.intercept
+
 
 def read_slices(files: Sequence[Path], progress: Progress) -> list[Slice]:
     """Each image once, without the scouts, phase images and later echoes that a series may hold."""
@@ -60,11 +64,15 @@ def read_slices(files: Sequence[Path], progress: Progress) -> list[Slice]:
     for path in progress.track(files, "Reading slices"):
         with headers.parsing(path):
             dataset = headers.read_dataset(path)
-            count = _check_file(path, dataset)
+            pixels = Pixels.of(path, dataset)
+            if pixels.count > 1 and "PerFrameFunctionalGroupsSequence" not in dataset:
+                raise PetganError(
+                    f"{path} does not say where its images lie. Export it as single slices."
+                )
             if {"LOCALIZER", "P", "PHASE"} & set(text(dataset, "ImageType").split("\\")):
                 continue
             uid = text(dataset, "SOPInstanceUID")
-            for one in (_slice(path, dataset, index) for index in range(count)):
+            for one in (_slice(pixels, dataset, index) for index in range(pixels.count)):
                 if one is not None:
                     unique.setdefault((uid, one.position, one.echo, one.acquired, one.order), one)
     if not unique:
@@ -73,29 +81,9 @@ def read_slices(files: Sequence[Path], progress: Progress) -> list[Slice]:
     return _in_main_plane([one for one in unique.values() if one.echo == first_echo])
 
 
-def _check_file(path: Path, dataset: Any) -> int:
-    """The number of images, once the file is seen to hold them all."""
-    tag = next((tag for tag in _PIXEL_TAGS if tag in dataset), None)
-    if tag is None:
-        raise damaged(path)
-    count = int(number(dataset, "NumberOfFrames") or 1)
-    shape, voxel_bytes = (dataset.Columns, dataset.Rows, 2), dataset.BitsAllocated // 8
-    check_size(path, shape, 1, voxel_bytes)
-    if count > _MAX_IMAGES_IN_FILE:
-        raise PetganError(
-            f"{path} claims {count:,} images, over the limit of {_MAX_IMAGES_IN_FILE:,}. "
-            "Export the late frames only."
-        )
-    pixels = dataset.get_item(tag, keep_deferred=True)
-    end = pixels.value_tell + dataset.Columns * dataset.Rows * count * voxel_bytes
-    if pixels.length != _UNDEFINED_LENGTH and end > path.stat().st_size:
-        raise damaged(path)
-    if count > 1 and "PerFrameFunctionalGroupsSequence" not in dataset:
-        raise PetganError(f"{path} does not say where its images lie. Export it as single slices.")
-    return count
+def _slice(pixels: Pixels, dataset: Any, index: int) -> Slice | None:
+    path = pixels.path
 
-
-def _slice(path: Path, dataset: Any, index: int) -> Slice | None:
     def numbers(sequence: str, keyword: str) -> tuple[float, ...]:
         return tuple(map(float, group(dataset, index, sequence).get(keyword) or ()))
 
@@ -124,7 +112,7 @@ def _slice(path: Path, dataset: Any, index: int) -> Slice | None:
     instance = number(dataset, "InstanceNumber")
     temporal = number(content, "TemporalPositionIndex") or number(dataset, "ImageIndex")
     return Slice(
-        path=path,
+        pixels=pixels,
         index=index,
         plane=Plane(dataset.Columns, dataset.Rows, spacing, directions),
         position=position,

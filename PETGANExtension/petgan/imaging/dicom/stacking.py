@@ -8,7 +8,6 @@ import numpy as np
 
 from petgan.core.errors import PetganError
 from petgan.imaging.dicom.headers import DAY
-from petgan.imaging.dicom.pixels import read_values
 from petgan.imaging.dicom.slices import Slice
 from petgan.imaging.formats.geometry import check_affine
 from petgan.imaging.formats.recording import Frame, Recording, check_size
@@ -118,7 +117,9 @@ def _even_heights(heights: np.ndarray) -> np.ndarray:
 def _load(
     frame: Sequence[Slice], heights: np.ndarray, even: np.ndarray, affine: np.ndarray
 ) -> Volume:
-    data = read_values(frame)
+    data = np.empty((frame[0].plane.columns, frame[0].plane.rows, len(frame)), np.float32, "F")
+    for index, one in enumerate(frame):
+        data[..., index] = one.values().T
     if heights is not even:
         place = np.interp(even, heights, np.arange(len(heights)))
         below = np.minimum(place.astype(int), len(heights) - 2)

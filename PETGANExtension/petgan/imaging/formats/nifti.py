@@ -20,6 +20,7 @@ from petgan.imaging.formats.geometry import check_affine, shear, stated_affine
 from petgan.imaging.formats.recording import (
     BEST_DEFLATE_RATIO,
     MAX_HEADER_BYTES,
+    OVERRUN_BYTES,
     Frame,
     Recording,
     check_size,
@@ -61,7 +62,7 @@ def open_nifti(path: Path, orientation: str = "") -> Iterator[Recording]:
             try:
                 data = proxy[..., index] if count > 1 else np.asarray(proxy, np.float32)[..., 0]
                 if stream.tell() == end:
-                    stream.read(1)  # gzip verifies its checksum only at the end.
+                    stream.read(OVERRUN_BYTES)  # gzip verifies its checksum only at the end.
             except (*_FAULTS, OSError) as error:
                 raise damaged(voxels) from error
             return Volume(np.require(data, np.float32, "W"), affine)
@@ -139,7 +140,8 @@ def _qform(header: Any) -> np.ndarray | None:
     header["pixdim"][0] = -1 if header["pixdim"][0] < 0 else 1
     header["pixdim"][1:4] = np.abs(header["pixdim"][1:4])
     try:
-        return header.get_qform()
+        with np.errstate(all="ignore"):
+            return header.get_qform()
     except ValueError:  # Not a rotation.
         return None
 

@@ -14,6 +14,8 @@ MAX_FRAMES = 500
 MAX_BYTES = 8 * 2**30  # Of all frames, unpacked.
 MAX_HEADER_BYTES = 16 * 2**20
 BEST_DEFLATE_RATIO = 1032
+# Damage can lengthen a packed stream, so its checksum is sought this far past the voxels.
+OVERRUN_BYTES = 2**18
 
 
 @dataclass(frozen=True)

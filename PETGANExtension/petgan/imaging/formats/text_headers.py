@@ -2,6 +2,8 @@
 
 import math
 import re
+import zlib
+from contextlib import suppress
 from functools import cache, partial
 from pathlib import Path
 
@@ -12,6 +14,7 @@ from petgan.core.errors import PetganError
 from petgan.imaging.formats.geometry import check_affine, stated_affine
 from petgan.imaging.formats.recording import (
     BEST_DEFLATE_RATIO,
+    OVERRUN_BYTES,
     Frame,
     Recording,
     check_size,
@@ -21,7 +24,9 @@ from petgan.imaging.resampling import from_itk
 from petgan.imaging.volume import Volume
 
 _HEADER_BYTES = 2**20
+_ZLIB_OR_GZIP = 47
 _ANATOMICAL_SPACE = re.compile(r"(left|right)-(anterior|posterior)-superior|ras|las|lps", re.I)
+_REMARK = re.compile(r"[^:=]*:=")
 _META_DIRECTIONS = {"transformmatrix", "orientation", "rotation"}
 
 
@@ -43,12 +48,8 @@ def open_text_header(path: Path, orientation: str = "") -> Recording:
     shape, count = size[:3], math.prod(size[3:]) * components
     voxel_bytes = sitk.Image([1, 1], reader.GetPixelID()).GetSizeOfPixelComponent()
     check_size(path, shape, count, voxel_bytes)
-    stored = voxels.stat().st_size - (header_bytes if voxels == path else 0)
-    is_raw = fields.get("encoding", "raw") == "raw" and fields.get("compresseddata") != "True"
-    needed = math.prod(shape) * count * voxel_bytes / (1 if is_raw else BEST_DEFLATE_RATIO)
-    promised = fields.get("compresseddatasize", "")
-    if stored < max(needed, int(promised) if promised.isdecimal() else 0):
-        raise damaged(voxels)
+    unpacked = math.prod(shape) * count * voxel_bytes
+    _check_whole(voxels, header_bytes if voxels == path else 0, unpacked, fields)
 
     stated, notes = None, []
     if not _is_oriented(fields):
@@ -77,13 +78,15 @@ def read_fields(path: Path) -> tuple[dict[str, str], int]:
     with path.open("rb") as stream:
         start = stream.read(_HEADER_BYTES)
     is_nrrd = _is_nrrd(path)
-    ending = rb"\r?\n\r?\n|\Z" if is_nrrd else rb"ElementDataFile.*(\n|\Z)"
+    ending = rb"\r?\n\r?\n|\Z" if is_nrrd else rb"(?m)^\s*ElementDataFile\s*[=:].*(\n|\Z)"
     found = re.search(ending, start)
     if not found or found.end() == _HEADER_BYTES or (is_nrrd and not start.startswith(b"NRRD")):
         raise damaged(path)
-    lines = start[: found.end()].decode(errors="replace").splitlines()
-    pairs = [re.split(r":=?" if is_nrrd else r"[=:]", line, maxsplit=1) for line in lines]
-    fields = {pair[0].lower().replace(" ", ""): pair[-1].strip() for pair in pairs}
+    lines = re.split(r"[\r\n]", start[: found.end()].decode(errors="replace"))
+    # NRRD's "key:=value" pairs are remarks, and must not pass for fields.
+    lines = [line.replace("descrip:=", "descrip:") for line in lines if line.strip()]
+    pairs = [re.split(r"[=:]", line, maxsplit=1) for line in lines if not _REMARK.match(line)]
+    fields = {"".join(pair[0].lower().split()): pair[-1].strip() for pair in pairs}
     return fields, found.end()
 
 
@@ -102,6 +105,24 @@ def _voxel_file(path: Path, fields: dict[str, str]) -> Path:
     if not (path.parent / name).is_file():
         raise PetganError(f"{path} needs {name} beside it. Copy both files.")
     return path.parent / name
+
+
+def _check_whole(voxels: Path, start: int, unpacked: int, fields: dict[str, str]) -> None:
+    """ITK verifies no checksum, and gives zeros for a MetaImage that it cannot unpack."""
+    encoding = fields.get("encoding", "raw").lower()
+    is_packed = encoding in ("gz", "gzip") or fields.get("compresseddata", "").lower() == "true"
+    needed = unpacked if encoding == "raw" and not is_packed else unpacked / BEST_DEFLATE_RATIO
+    if voxels.stat().st_size - start < needed:
+        raise damaged(voxels)
+    if not is_packed:
+        return
+    stream, left = zlib.decompressobj(wbits=_ZLIB_OR_GZIP), unpacked + OVERRUN_BYTES
+    with voxels.open("rb") as file, suppress(zlib.error):
+        file.seek(start)
+        while left > 0 and not stream.eof and (chunk := file.read(2**16)):
+            left -= len(stream.decompress(chunk))
+    if not (stream.eof and 0 < left <= OVERRUN_BYTES):
+        raise damaged(voxels)
 
 
 def _is_oriented(fields: dict[str, str]) -> bool:
