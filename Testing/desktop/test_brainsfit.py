@@ -1,5 +1,6 @@
 """BRAINSFit itself cannot run here. The host checks its parameters, and a test gives its answer."""
 
+import json
 from types import SimpleNamespace
 
 import numpy as np
@@ -75,8 +76,43 @@ def test_a_stopped_fit_gives_nothing(host, page, how):
     assert host.scene.GetNumberOfNodes() <= page.nodes
 
 
+def test_an_answer_is_not_handed_to_other_scans(host, page, answer):
+    host.click(page.button)
+    page.pet = page.mri
+    host.cli.finish(answer)
+    assert page.made == []
+    assert "not used" in page.message.text
+
+
 def test_it_needs_both_scans(host, page):
     page.mri = None
     host.click(page.button)
     assert "Choose a loaded PET" in page.message.text
     assert host.cli.node is None
+
+
+def test_from_the_panel_to_an_suvr(host, tmp_path):
+    """BRAINSFit's answer here is the simulator's true motion."""
+    with host.unrestricted():
+        import petgan
+        from petgan.cohorts.table import read_cohort
+
+        made = petgan.Simulate(count=1, workers=1, out=tmp_path / "raw").run()
+        [row] = read_cohort(made.files["cohort"])
+    pet, mri = (host.slicer.util.loadVolume(str(path)) for path in (row.pet, row.mri))
+    panel = host.open("PETGANExtension")
+    page = panel.self().panel.prepare
+    page.fill(pet=pet, mri=mri, out=tmp_path / "out")
+    host.reveal(button := host.find(panel, "brainsfit"))
+    host.click(button)
+    host.cli.finish(row.extra["true_motion_file"])
+    host.screenshot("brainsfit")
+    host.click(page.button)
+    host.wait_until(lambda: not page.busy)
+
+    result = json.loads((tmp_path / "out/result.json").read_text())
+    assert result["values"]["suvr"] == pytest.approx(float(row.extra["true_suvr"]), rel=0.04)
+    used = sitk.ReadTransform(tmp_path / "out" / result["files"]["coregistration"])
+    given = sitk.ReadTransform(row.extra["true_motion_file"])
+    for point in np.eye(4, 3) * 50:
+        assert used.TransformPoint(point) == pytest.approx(given.TransformPoint(point), abs=1e-3)

@@ -25,8 +25,6 @@ def fresh(host, monkeypatch):
 
 @pytest.fixture
 def pytorch_extension(host, monkeypatch):
-    from host.application import qSlicerLoadableModule
-
     extension = SimpleNamespace(calls=[], error=None)
 
     class PyTorchUtilsLogic:
@@ -41,7 +39,7 @@ def pytorch_extension(host, monkeypatch):
 
     extension.PyTorchUtilsLogic = PyTorchUtilsLogic
     monkeypatch.setitem(sys.modules, "PyTorchUtils", extension)
-    host._app.moduleManager()._modules["PyTorchUtils"] = qSlicerLoadableModule("PyTorchUtils")
+    host.slicer.modules.pytorchutils = extension
     return extension
 
 

@@ -15,6 +15,7 @@ from host.adapter import unwrap, wrap
 from host.application import qSlicerApplication, qSlicerScriptedLoadableModule
 from host.namespace import desktop_modules
 from host.services import Cli, Pip
+from host.widgets import ctkCollapsibleButton
 
 os.environ["QT_QPA_PLATFORM"] = "offscreen"
 _QT = QtWidgets.QApplication.instance() or QtWidgets.QApplication(["Slicer"])
@@ -111,7 +112,7 @@ class Host:
         return wrap(found[0])
 
     def reveal(self, widget):
-        """Choose the tabs and radio buttons that bring a page into view."""
+        """Choose the tabs, radio buttons and sections that bring a widget into view."""
         native = unwrap(widget)
         for tabs in self._app._panel.currentWidget().findChildren(QtWidgets.QTabWidget):
             for tab in map(tabs.widget, range(tabs.count())):
@@ -120,6 +121,9 @@ class Host:
                     for choice in tab.findChildren(QtWidgets.QRadioButton):
                         if not native.isVisible():
                             choice.click()
+        for section in self._app._panel.currentWidget().findChildren(ctkCollapsibleButton):
+            if section.isAncestorOf(native):
+                section.collapsed = False
         self._settle(0)
 
     def click(self, button):

@@ -109,10 +109,12 @@ class ctkSliderWidget(QtWidgets.QWidget):
     def setValue(self, value):
         self.value = float(value)
 
+    def paintEvent(self, event):
+        share = (self.value - self.minimum) / (self.maximum - self.minimum or 1)
+        self._slider.setValue(round(99 * share))
+
     def _changed(self, value):
-        self._slider.setValue(
-            round(99 * (value - self.minimum) / (self.maximum - self.minimum or 1))
-        )
+        self.update()
         emit(self, "valueChanged(double)", value)
 
 

@@ -48,9 +48,10 @@ class BrainsFitButton:
         pet, anatomy = self._scans()
         if not (pet and anatomy and pet.GetImageData() and anatomy.GetImageData()):
             self._say(_("Choose a loaded PET, and an MRI or CT, first."))
-        elif not slicer.app.moduleManager().module("BRAINSFit"):
+        elif not hasattr(slicer.modules, "brainsfit"):
             self._say(_("BRAINSFit is not loaded. Enable it in Application Settings, Modules."))
         else:
+            self._fitted = pet, anatomy
             self._fit = _Fit(pet, anatomy, self._ended)
             self._say(_("BRAINSFit is running."))
 
@@ -62,8 +63,10 @@ class BrainsFitButton:
 
     def _ended(self, transform: Any, error: str) -> None:
         self._fit = None
-        if transform:
-            self._say("")
+        if self._scans() != self._fitted:
+            self._say(_("Other scans were chosen meanwhile, so that registration is not used."))
+        elif transform:
+            self._say(_("BRAINSFit has finished."))
             self._done(transform)
         else:
             remedy = _("BRAINSFit failed. Clear the transform to use PETGAN's own fit.")

@@ -121,7 +121,7 @@ def _ask(lacking: list[Any]) -> None:
 def _install(lacking: list[Any], constraints: Path) -> None:
     torch = next((wanted for wanted in lacking if wanted.name == "torch"), None)
     # First, or MONAI would bring a build of its own choosing.
-    if torch and slicer.app.moduleManager().module("PyTorchUtils"):
+    if torch and hasattr(slicer.modules, "pytorchutils"):
         _install_torch_for_this_driver(torch, constraints)
     try:
         slicer.packaging.pip_install(

@@ -6,6 +6,7 @@ import tempfile
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
+import numpy as np
 import slicer
 from slicer.i18n import tr as _
 
@@ -22,17 +23,26 @@ from petgan.workflows.review import Frame, Review, Scan
 if TYPE_CHECKING:
     from petgan.desktop.review import ReviewPanel
 
+# Scans that lie this close share a frame, and their headers are a better start than their centres.
+_NEAR_MM = 40
+
 
 class Realigner:
     def __init__(self, panel: ReviewPanel) -> None:
         self._panel, self._nudger = panel, Nudger()
         self._converting: Running | None = None
         self._transform: Any = None
+        self._automatic = panel.button(
+            _("Rerun automatically"),
+            _("Drop the earlier alignment by hand, and search again"),
+            self._forget,
+        )
         self.widget = widgets.column(
             widgets.text(_("Bring the PET roughly into place. The fit does the rest.")),
             self._nudger.widget,
             widgets.row(
                 panel.button(_("Rerun from here"), _("Prepare this scan again"), self._rerun),
+                self._automatic,
                 panel.button(_("Back"), _("Leave the scan as it was"), self._back),
             ),
         )
@@ -41,9 +51,17 @@ class Realigner:
     def begin(self, review: Review, scan: Scan, frame: Frame, views: ReviewViews) -> None:
         """Jobs read the raw scans, so that they lie just where the fit will find them."""
         self._review, self._scan, self._frame, self._views = review, scan, frame, views
-        raw = [scan.raw.pet, *([scan.raw.mri or scan.raw.ct] if frame == "anatomy" else [])]
         if not scan.raw.pet:
             raise PetganError(scan.reason)
+        earlier = petgan.Prepare.earlier_settings(review.folder)
+        choice = {
+            name: earlier[name] for name in ("series", "frames", "minutes") if name in earlier
+        }
+        raw = [{"scan": scan.raw.pet, **choice}]
+        if frame == "anatomy":
+            raw.append(
+                {"scan": scan.raw.mri or scan.raw.ct, "modality": "mri" if scan.raw.mri else "ct"}
+            )
         self._copies = tempfile.TemporaryDirectory(
             prefix="petgan-scans-", ignore_cleanup_errors=True
         )
@@ -55,10 +73,10 @@ class Realigner:
             self._converting = None
         self.widget.hide()
 
-    def _convert(self, raw: list[Any], read: list[Path]) -> None:
+    def _convert(self, raw: list[dict[str, Any]], read: list[Path]) -> None:
         copies = self._copies
         out = Path(copies.name, str(len(read)))
-        running = workbench().start(petgan.Convert, show=False, scan=raw[len(read)], out=out)
+        running = workbench().start(petgan.Convert, show=False, out=out, **raw[len(read)])
         self._converting = running
 
         def converted() -> None:
@@ -80,15 +98,18 @@ class Realigner:
     def _place(self, pet: Path, anatomy: Path | None = None) -> None:
         assert self._panel.stage
         node = self._views.show(pet, anatomy)
-        target = BRAIN_CENTRE
+        source, target = bright_centre(node), BRAIN_CENTRE
         if anatomy:
             target = bright_centre(
-                self._panel.stage.views()[0].GetBackgroundLayer().GetVolumeNode()
+                self._panel.stage.view("Red").GetBackgroundLayer().GetVolumeNode()
             )
+            if np.linalg.norm(target - source) < _NEAR_MM:
+                target = source
             self._views.centre_on(target)
         self._transform = self._panel.stage.add(slicer.vtkMRMLLinearTransformNode())
-        self._nudger.take(self._transform, bright_centre(node), target)
+        self._nudger.take(self._transform, source, target)
         node.SetAndObserveTransformNodeID(self._transform.GetID())
+        self._automatic.visible = self._review.alignment(self._scan) is not None
         self._panel.aligning()
         self.widget.show()
 
@@ -96,6 +117,12 @@ class Realigner:
         with tempfile.TemporaryDirectory(prefix="petgan-") as folder:
             file = write_transform(self._transform, Path(folder, "start.tfm"))
             self._review.realign(self._scan, file, self._frame)
+        self._back()
+        self._panel.prepare_again()
+
+    def _forget(self) -> None:
+        if alignment := self._review.alignment(self._scan):
+            alignment.unlink()
         self._back()
         self._panel.prepare_again()
 

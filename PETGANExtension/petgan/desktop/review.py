@@ -61,7 +61,7 @@ class ReviewPanel(Sitting):
         )
         self.arrange(
             _(
-                "Check each fit, worst first. The brain should fill the yellow outline. Red is the "
+                "Check each fit, worst first. Yellow outlines the head and the brain, red the "
                 "cortex that is measured, and blue the reference region."
             ),
             widgets.column(self._deciding, self._realigner.widget),

@@ -6,28 +6,29 @@ from typing import Any
 import numpy as np
 import slicer
 
+from petgan.core.files import DATA
+from petgan.core.spaces import MNI
 from petgan.desktop import workbench
 from petgan.desktop.stage import Stage
-from petgan.imaging.atlas import REFERENCES, load_atlas
 from petgan.scene.volumes import GREY, read_volume
 
 BRAIN_CENTRE = np.array([0.0, -20.0, 8.0])  # In MNI space.
 # These planes cross the cerebellum, the precuneus and the frontal cortex.
 _PLANES = (6.0, -56.0, 10.0)
-_OUTLINES = {"Brain": (1.0, 0.85, 0.2), "Cortex": (1.0, 0.35, 0.35), "Reference": (0.2, 0.9, 1.0)}
-_HEAT = "vtkMRMLPETProceduralColorNodePET-Heat"
+_OUTLINES = {"Head": (1.0, 0.85, 0.2), "Cortex": (1.0, 0.35, 0.35), "Reference": (0.2, 0.9, 1.0)}
+_COLOURED = "vtkMRMLPETProceduralColorNodePET-Rainbow2"
 
 
 class ReviewViews:
     def __init__(self, stage: Stage, reference: str) -> None:
         self._stage = stage
-        self._reference = reference if reference in REFERENCES else REFERENCES[0]
+        self._labels = _atlas_labels(reference)
         self._is_arranged = False
 
     def show(self, pet: Path | None, anatomy: Path | None = None) -> Any:
         """Returns the PET's node. Where the reviewer has scrolled to stays, from scan to scan."""
         self._stage.clear()
-        node = pet and self._add_scan(pet, "PET", _HEAT if anatomy else GREY)
+        node = pet and self._add_scan(pet, "PET", _COLOURED if anatomy else GREY)
         if anatomy:
             layers = self._add_scan(anatomy, "Anatomy", GREY), node, None
         else:
@@ -44,7 +45,7 @@ class ReviewViews:
             composite.SetBackgroundVolumeID(background)
             composite.SetForegroundVolumeID(foreground)
             composite.SetLabelVolumeID(labels)
-            composite.SetForegroundOpacity(0.4)
+            composite.SetForegroundOpacity(0.35)
             composite.SetLabelOpacity(0.8)
         return node
 
@@ -61,21 +62,38 @@ class ReviewViews:
         low, high = np.percentile(voxels, [1, 99.8])
         node.GetDisplayNode().AutoWindowLevelOff()
         node.GetDisplayNode().SetWindowLevelMinMax(float(low), float(high))
+        if colours == _COLOURED:  # The anatomy shows through the air and the scalp.
+            node.GetDisplayNode().SetThreshold(0.35 * high, float(np.finfo(np.float32).max))
+            node.GetDisplayNode().ApplyThresholdOn()
         return node
 
     def _add_outlines(self) -> Any:
-        atlas = load_atlas()
-        labels = np.zeros(atlas.grid.shape, np.uint8)
         colours = slicer.vtkMRMLColorTableNode()
         colours.SetTypeToUser()
         colours.SetNumberOfColors(len(_OUTLINES) + 1)
-        colours.SetColor(0, "Outside", 0, 0, 0, 0)
-        regions = atlas.brain, atlas.cortex, atlas.references[self._reference]
-        for code, (region, name) in enumerate(zip(regions, _OUTLINES, strict=True), start=1):
-            labels[region.data > 0] = code
-            colours.SetColor(code, name, *_OUTLINES[name], 1)
+        colours.SetColor(0, "None", 0, 0, 0, 0)
+        for code, (name, colour) in enumerate(_OUTLINES.items(), start=1):
+            colours.SetColor(code, name, *colour, 1)
         node = slicer.vtkMRMLLabelMapVolumeNode()
+        node.CopyContent(self._labels, False)
         node.SetName("Atlas regions")
-        node.SetIJKToRASMatrix(slicer.util.vtkMatrixFromArray(atlas.grid.affine))
-        slicer.util.updateVolumeFromArray(node, np.ascontiguousarray(labels.T))
-        return self._stage.add_volume(node, self._stage.add(colours).GetID())
+        self._stage.add_volume(node, self._stage.add(colours).GetID())
+        node.GetDisplayNode().SetSliceIntersectionThickness(2)
+        return node
+
+
+def _atlas_labels(reference: str) -> Any:
+    """Numbered as `_OUTLINES`. `imaging.atlas` needs packages that Slicer may lack.
+
+    The first label is the head round the brain. The brain itself would be outlined along each
+    region within it too.
+    """
+    with np.load(DATA / "atlas" / "atlas.npz") as atlas:
+        labels = (atlas["head"] & (atlas["depth"] <= 0)).astype(np.uint8)
+        labels[atlas["cortex"]] = 2
+        labels[atlas[reference if reference in atlas else "whole-cerebellum"]] = 3
+    node = slicer.vtkMRMLLabelMapVolumeNode()
+    node.SetSpacing([MNI.spacing] * 3)
+    node.SetOrigin(MNI.origin)
+    slicer.util.updateVolumeFromArray(node, np.ascontiguousarray(labels.T))
+    return node
