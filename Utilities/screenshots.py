@@ -15,7 +15,7 @@ from PIL import Image
 from Utilities.package import MODULE_FOLDER, write_archive
 
 ROOT = Path(__file__).resolve().parents[1]
-_WIDTH = 1120
+_WIDTH, _VIEWS_HEIGHT = 1120, 800
 
 
 def main(target: Path) -> None:
@@ -34,18 +34,20 @@ def main(target: Path) -> None:
         target.mkdir(parents=True, exist_ok=True)
         for shot in (scratch / "shots").iterdir():
             picture = Image.open(shot).convert("RGB")
+            picture = picture.crop((0, 0, picture.width, _VIEWS_HEIGHT))
             picture.thumbnail((_WIDTH, _WIDTH), Image.Resampling.LANCZOS)
             picture.save(target / f"{shot.stem}.webp", quality=85)
 
 
 def _tour(host: Any) -> None:
+    from host.session import spin
     from journeys.user import Page
 
     def shoot(page: Any, name: str) -> None:
         if not page.run():
             raise RuntimeError(page.status)
         page.page.progress.say("")  # It names a folder of this machine.
-        host.wait_until(lambda: True)
+        spin(50)
         host.screenshot(name)
         host.close_scene()
 

@@ -1,5 +1,6 @@
 """The life of a job in a panel. The tasks' computing is rehearsed; see `rehearsal.py`."""
 
+import re
 import time
 from pathlib import Path
 
@@ -80,6 +81,7 @@ def test_a_chosen_folder_is_not_overwritten_unasked(synthesis, stage):
     assert "tick “Overwrite” under Advanced" in synthesis.status
     synthesis["overwrite"].checked = True
     assert synthesis.run().folder == stage / "mine"
+    assert not synthesis["overwrite"].checked
 
 
 def test_a_crash_is_reported_and_the_panel_works_again(synthesis, stage):
@@ -247,3 +249,15 @@ def test_an_earlier_result_opens_on_its_own_page_and_starts_no_program(host, sta
     open_result()
     assert page.panel.current.verb == "turing score" and page.panel.current.result.made.tables
     assert not host.find(page.panel.current.widget, text="Report").visible
+
+
+def test_the_manuals_console_examples_run(host, stage, monkeypatch):
+    import slicer
+
+    monkeypatch.chdir(stage)
+    manual = (Path(__file__).parents[2] / "docs" / "console.md").read_text(encoding="utf-8")
+    console = {"slicer": slicer}
+    for example in re.findall(r"```python\n(.*?)```", manual, re.DOTALL):
+        exec(example, console)
+    host.wait_until(lambda: console["job"].done)
+    assert console["voxels"].max() == 1.5 and console["job"].status.state == "cancelled"

@@ -76,3 +76,35 @@ def test_a_folder_that_is_no_model_says_so_in_the_form(host, tmp_path):
     labels = [label.text for label in page["model"].findChildren("QLabel")]
     assert any("There is no mri2pet model" in text for text in labels)
     assert not page["centiloid"].enabled
+
+
+def test_a_registration_is_kept_with_its_scans_and_dropped_with_them(host, tmp_path):
+    from petgan.scene.template import template_mri
+
+    page = Page(host, "PETGANExtension", "prepare")
+    pet = template_mri(host.scene)
+    pet.SetName("First")
+    template_mri(host.scene)
+    page.page.fill(pet=pet, registration=host.scene.AddNewNodeByClass("vtkMRMLLinearTransformNode"))
+    host.save_scene(tmp_path / "scene.mrb")
+    host.close_scene()
+    host.load_scene(tmp_path / "scene.mrb")
+    assert page["pet"].currentNode().GetName() == "First" and page["registration"].currentNode()
+
+    page["pet"].setCurrentNode(template_mri(host.scene))
+    assert page["registration"].currentNode() is None
+
+
+def test_a_scene_cannot_tick_overwrite_or_name_a_cluster(host, tmp_path):
+    page = Page(host, "PETGANExtension", "prepare-cohort")
+    page.panel.state.set("prepare-cohort.overwrite", True)
+    page.panel.state.set("prepare-cohort.cluster", "elsewhere")
+    page.panel.state.set("prepare-cohort.workers", 3)
+    host.save_scene(tmp_path / "scene.mrb")
+    host.close_scene()
+    host.load_scene(tmp_path / "scene.mrb")
+    assert (page["overwrite"].checked, page["cluster"].text, page["workers"].value) == (
+        False,
+        "",
+        3,
+    )

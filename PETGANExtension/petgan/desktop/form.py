@@ -17,6 +17,9 @@ from petgan.scene.state import State
 from petgan.tasks import Task
 from petgan.tasks.options import Option
 
+# Out of sight under Advanced, another person's scene could replace results or send scans away.
+_NOT_FROM_A_SCENE = ("overwrite", "cluster")
+
 
 @dataclass(frozen=True, kw_only=True)
 class Layout:
@@ -48,6 +51,7 @@ class Form:
             tip = translate("petgan.tasks", option.about.help)
             self.add(option.name, label, tip, self._field_for(option), option.about.advanced)
             self._defaults[option.name] = option.default
+            self.fields[option.name].set(option.default)
         if isinstance(burden := self.fields.get("centiloid"), fields.BurdenField):
             model = self.fields["model"]
             model.on_change(lambda: burden.suit(model.card))
@@ -82,12 +86,15 @@ class Form:
         return message
 
     def save(self) -> None:
-        for name, field in self.fields.items():
+        for name, field in self._kept():
             self._state.set(f"{self._key}.{name}", field.value())
 
     def restore(self) -> None:
-        for name, field in self.fields.items():
+        for name, field in self._kept():
             field.set(self._state.get(f"{self._key}.{name}", self._defaults.get(name)))
+
+    def _kept(self) -> list[tuple[str, Any]]:
+        return [item for item in self.fields.items() if item[0] not in _NOT_FROM_A_SCENE]
 
     def _insert(self, name: str, label: str, widget: Any, advanced: bool, after: str) -> None:
         rows, names = self._rows[advanced]

@@ -40,7 +40,7 @@ class TaskPage:
         self.button = widgets.button(action, _("Start. Slicer stays free meanwhile."), self.start)
         self.button.minimumHeight = 30
         self.progress = ProgressRow()
-        self.result = ResultView()
+        self.result = ResultView(self.form.plain)
         self.widget = widgets.column(
             widgets.text(intro),
             self.form.widget,
@@ -86,6 +86,8 @@ class TaskPage:
         self.form.save()
         self.show(None)
         running = self.launch(self._task_class, self.next_step(), **settings)
+        if running:
+            self.fill(overwrite=False)  # Or the next click would restart what it should resume.
         if running and running.task.resumable and "out" not in settings:
             # While work is unfinished the form names its folder, so the next click carries on.
             self._remembered = str(running.folder)

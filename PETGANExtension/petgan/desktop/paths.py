@@ -105,8 +105,8 @@ class ModelField(Field):
         if name := self.value():
             try:
                 self.card = open_model(name, *self._kinds).card
-                facts = filter(None, [self.card.tracer.capitalize(), f"{self.card.preset} preset."])
-                words = " ".join([", ".join(facts), *self.card.caveats[:1]])
+                facts = filter(None, [self.card.tracer, f"{self.card.preset} preset."])
+                words = " ".join([", ".join(facts).capitalize(), *self.card.caveats[:1]])
             except (PetganError, OSError) as error:
                 words = str(error)
         widgets.say(self._about, words)

@@ -71,8 +71,7 @@ class PreparePanel(Panel):
 
     def load_demo(self) -> None:
         def select(subject: Subject) -> None:
-            self.prepare.fill(pet=subject.pet, mri=subject.mri, tracer=subject.row.tracer)
-            self.prepare.fill(ct=None, registration=None, start=None)
+            self.prepare.fill(pet=subject.pet, mri=subject.mri, ct=None, tracer=subject.row.tracer)
             workbench().viewer.views.overlay(subject.mri, subject.pet)
 
         self.go_to(self.prepare)
@@ -100,6 +99,9 @@ class PreparePanel(Panel):
             pet, mri, ct = (page.form.fields[name].value() for name in ("pet", "mri", "ct"))
             return pet, mri or ct
 
+        # A transform belongs to the scans that it was chosen for.
+        for name in ("pet", "mri", "ct"):
+            page.form.fields[name].on_change(lambda: page.fill(registration=None, start=None))
         self._brainsfit = BrainsFitButton(scans, lambda node: page.fill(registration=node))
         page.form.add_widget(self._brainsfit.widget, after="registration")
         return page

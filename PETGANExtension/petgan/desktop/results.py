@@ -1,5 +1,6 @@
 """A result in the panel: its notes, figures, preview, tables and charts."""
 
+from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
@@ -13,12 +14,15 @@ from petgan.desktop.words import title_of
 from petgan.scene.results import Made
 from petgan.scene.tables import cell_text, label_in_row, level_in_row
 
-_MOST_VALUES = 5
+_MOST_VALUES, _MOST_ROWS, _ROW_HEIGHT = 5, 6, 22
 _PREVIEW_SIZE = (380, 300)
 
 
 class ResultView:
-    def __init__(self) -> None:
+    """`plain` puts a sentence of the command line in the form's words."""
+
+    def __init__(self, plain: Callable[[str], str]) -> None:
+        self._plain = plain
         self.made: Made | None = None
         self._notes = widgets.text()
         self._names, self._values = widgets.text(), widgets.text()
@@ -31,8 +35,9 @@ class ResultView:
         self._tables = _Chooser("table", self._table_chosen)
         self._table = slicer.qMRMLTableView()
         self._table.objectName = "rows"
-        self._table.setFixedHeight(190)
         self._table.selectionBehavior = qt.QAbstractItemView.SelectRows
+        self._table.verticalHeader().defaultSectionSize = _ROW_HEIGHT
+        self._table.verticalHeader().hide()
         self._table.connect("selectionChanged()", self._row_chosen)
         self._show = widgets.button(_("Show"), _("Show this result in the views"), self._show_again)
         self._report = widgets.button(_("Report"), _("Open the report in a browser"), self._read)
@@ -63,7 +68,7 @@ class ResultView:
         values = dict([item for item in plain if len(cell_text(item[1])) < 40][:_MOST_VALUES])
         widgets.say(self._names, "\n".join(f"{title_of(name)}:" for name in values))
         widgets.say(self._values, "\n".join(map(cell_text, values.values())))
-        widgets.say(self._notes, "\n".join(f"• {note}" for note in made.notes))
+        widgets.say(self._notes, "\n".join(f"• {self._plain(note)}" for note in made.notes))
         self._show_preview(self._file("preview", ".png"))
         self._show.visible = bool(made.volumes or made.charts)
         self._report.visible = bool(self._file("report", ".html"))
@@ -91,6 +96,8 @@ class ResultView:
         self._table.visible = bool(table)
         self._table.reset()  # Or the last table's row stays chosen.
         self._table.setMRMLTableNode(table)
+        rows = min(table.GetNumberOfRows(), _MOST_ROWS) if table else 0
+        self._table.setFixedHeight(_ROW_HEIGHT * rows + 2 * _ROW_HEIGHT)
 
     def _row_chosen(self) -> None:
         table, row = self._table.mrmlTableNode(), self._table.currentIndex().row()
@@ -107,7 +114,7 @@ class ResultView:
 class _Chooser:
     """A list of a result's tables or charts, with the caption of the chosen one."""
 
-    def __init__(self, name: str, chosen: Any) -> None:
+    def __init__(self, name: str, chosen: Callable[[Any], None]) -> None:
         self._nodes: dict[str, Any] = {}
         self._box, self._caption = widgets.combo(), widgets.text()
         self._box.objectName = name

@@ -13,7 +13,8 @@ from petgan.scene.results import Made
 def run_demo(module: str) -> Made:
     """Load the demo data and press the button. The user's own nodes and files are left alone."""
     slicer.util.selectModule(module)
-    panel, bench = slicer.util.getModuleWidget(module).panel, workbench()
+    panel = slicer.util.getModule(module).widgetRepresentation().self().panel
+    bench = workbench()
     with tempfile.TemporaryDirectory(prefix="petgan-self-test-") as folder:
         home, bench.home = bench.home, Path(folder)
         try:

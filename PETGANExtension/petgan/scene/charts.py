@@ -36,7 +36,9 @@ def add_chart(scene: Any, chart: Chart) -> Any:
     node.SetLegendVisibility(len(chart.series) > 1)
     if y_range := chart.y_range or _bar_range(chart):
         node.SetYAxisRangeAuto(False)
-        node.SetYAxisRange(*y_range)
+        low, high = y_range
+        room_for_legend = 0.2 * (high - low) * node.GetLegendVisibility()
+        node.SetYAxisRange(low, high + room_for_legend)
     for series, colour in zip(chart.series, cycle(_COLOURS)):
         for plot in _series_plots(scene, chart, series):
             plot.SetColor(*colour)
@@ -81,9 +83,9 @@ def _has_bars(chart: Chart) -> bool:
 
 
 def _bar_range(chart: Chart) -> list[float] | None:
-    """Bars start at zero, with room above them for the legend."""
+    """Bars start at zero."""
     ys = [y for series in chart.series for y in _numbers(series.y) if not math.isnan(y)]
-    return [min(0, *ys), 1.25 * max(0, *ys) or 1] if ys and _has_bars(chart) else None
+    return [min(0, *ys), 1.05 * max(0, *ys) or 1] if ys and _has_bars(chart) else None
 
 
 def _places(chart: Chart, series: Series) -> list[float]:

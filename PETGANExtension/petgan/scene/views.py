@@ -45,6 +45,8 @@ class Views:
             chart = next(iter(made.charts.values()), None)
         if len(panes) > 1:
             self._compare(panes, with_plot=bool(chart))
+        elif panes and panes[0].foreground and not chart:
+            self._beside_anatomy(panes[0])
         elif panes:
             self._three_planes(panes[0], with_plot=bool(chart))
         elif chart:
@@ -76,6 +78,13 @@ class Views:
         self._arrange("FourUpPlot" if with_plot else "FourUp")
         places = {"Red": _AXIAL, "Green": _CORONAL, "Yellow": _SAGITTAL}
         self._fill({name: (layers, plane) for name, plane in places.items()}, linked=False)
+
+    def _beside_anatomy(self, layers: _Layers) -> None:
+        layout, names = _GRIDS[2]
+        self._arrange(layout)
+        bare = _Layers(layers.background)
+        shown = [(layers, _AXIAL), (bare, _AXIAL), (layers, _CORONAL), (layers, _SAGITTAL)]
+        self._fill(dict(zip(names, shown, strict=True)), linked=True)
 
     def _compare(self, panes: list[_Layers], with_plot: bool) -> None:
         axial = [(pane, _AXIAL) for pane in panes]
