@@ -23,4 +23,6 @@ def template_mri(scene: Any) -> Any:
     with np.load(DATA / "atlas" / "atlas.npz") as atlas:
         slicer.util.updateVolumeFromArray(node, atlas["t1"].T.astype(np.float32))
     node.CreateDefaultDisplayNodes()
+    node.GetDisplayNode().AutoWindowLevelOff()
+    node.GetDisplayNode().SetWindowLevelMinMax(20, 170)  # White matter is stored near 128.
     return node

@@ -13,8 +13,9 @@ from petgan.core.spaces import level_height
 from petgan.scene.results import Made
 from petgan.scene.volumes import GREY, is_synthetic, kind_of
 
-_OPACITY = 0.65
+_OPACITY = 0.8
 _AXIAL, _CORONAL, _SAGITTAL = "Axial", "Coronal", "Sagittal"
+_OFF_MIDLINE = np.array([8.0, 0.0, 0.0])  # Through the precuneus, not the fissure beside it.
 # For two or three scans in two rows: the layout, and its views in reading order.
 _GRIDS = {
     2: ("TwoOverTwo", ["Red", "Slice4", "Green", "Yellow"]),
@@ -122,7 +123,7 @@ class Views:
             view.SetUseLabelOutline(True)
             view.SetOrientation(plane)
             if is_new or linked:
-                _fit(view, centre)
+                _fit(view, centre + (_OFF_MIDLINE if plane == _SAGITTAL else 0))
                 logic.SnapSliceOffsetToIJK()
 
 
