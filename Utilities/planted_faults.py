@@ -89,7 +89,7 @@ def trial(
     finding = find({"all": samples}, chance)["all"]
     withheld = synthetic("distance") <= copy_threshold(clean.distance[real], len(made))
     copies = (np.arange(len(made)) < changed) & (fault == "disguised")
-    return [finding.distinguishable, finding.collapsed, withheld.any(), all(withheld == copies)]
+    return [finding.distinguishable, finding.collapsed, any(withheld), all(withheld == copies)]
 
 
 def run(cohort: Path) -> Table:
@@ -108,7 +108,7 @@ def run(cohort: Path) -> Table:
         groups = chance.permutation(np.arange(len(slabs)).reshape(-1, REPEATS))
         training, others = groups[: side // REPEATS].ravel(), groups[side // REPEATS :]
         fingerprint = Fingerprinter(list(slabs[training]), in_slab(load_atlas().brain))
-        known = np.stack([fingerprint(slab)[0] for slab in slabs[training]], axis=1)
+        known = np.stack([fingerprint(slab)[0] for slab in slabs[training]])
         for fault, pool in pools.items():
             matches = match_fingerprints(map(fingerprint, pool.slabs), known)
             pools[fault] = replace(pool, distance=matches.distance)

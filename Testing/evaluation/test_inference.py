@@ -115,6 +115,8 @@ def test_strangers_are_seldom_called_copies(chance):
     assert np.mean(alarms) <= 0.03
 
 
-@pytest.mark.parametrize("held_out", [[1.0, 1.2], [1.0, 1.1, 1.2, 0.0], [1.0, 1.0, 1.0, 1.0]])
+@pytest.mark.parametrize(
+    "held_out", [[1.0, 1.2], [1.0, 1.1, 1.2, 0.0], [1.0] * 4, [*np.linspace(1, 1.05, 20), 0.7]]
+)
 def test_a_poor_held_out_set_still_catches_copies(held_out):
     assert 0.5 < copy_threshold(np.array(held_out), 100) < 1.0

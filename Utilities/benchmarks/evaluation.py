@@ -107,8 +107,9 @@ def _ours(folder: Path) -> float:
     with _step(_FEATURES):  # As many slices at a time as a scan has.
         parts = [source.of(slices[n : n + LEVELS]) for n in range(0, len(slices), LEVELS)]
     features = np.concatenate(parts)
+    sets = np.split(features[:, None], 3)
     with _step(_METRICS):
-        assess({"all": Samples(*np.split(features[:, None], 3))}, seed=0)
+        assess({"all": Samples(sets[0], sets[1], sets[2])}, seed=0)
     with _step(_TSNE):
         embed(features, seed=0)
     real, synthetic, training = (folder / f"{name}.csv" for name in SETS)

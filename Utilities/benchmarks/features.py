@@ -83,7 +83,7 @@ def run() -> Table:
             timed = time_process([sys.executable, "-m", __spec__.name, side, folder])
             features = np.load(folder / f"{side}.npy")
             seconds[side] = float(timed.output.splitlines()[-1]) / len(features)
-            found = measure(*np.split(features, 2))
+            found = measure(features[: len(features) // 2], features[len(features) // 2 :])
             metrics[side] = np.array([found[metric] for metric in _COMPARED])
             change = np.abs(metrics[side] / metrics["plain"] - 1).max()
             ratio = seconds["plain"] / seconds[side]

@@ -134,17 +134,11 @@ class Marks:
 
 def _bars(title: str, classes: dict[str, dict[str, Accuracy | None]], source: str = "") -> Chart:
     names = list(next(iter(classes.values())))
-    series = [
-        Series(
-            label,
-            names,
-            *(
-                [getattr(one, part) if one else np.nan for one in found.values()]
-                for part in ("value", "low", "high")
-            ),
-        )
-        for label, found in classes.items()
-    ]
+    series = []
+    for label, found in classes.items():
+        bars = [(one.value, one.low, one.high) if one else (np.nan,) * 3 for one in found.values()]
+        values, low, high = np.transpose(bars).tolist()
+        series.append(Series(label, names, values, low, high))
     series.append(Series("guessing", names, [0.5] * len(names), dashed=True))
     caption = f"{source}With exact 95% intervals. The nearer to 0.5, the more alike."
     return Chart(title, "bar", "", "Real slice chosen", series, [0.0, 1.0], caption)

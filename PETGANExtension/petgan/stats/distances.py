@@ -83,7 +83,7 @@ def without_self(squared: np.ndarray) -> np.ndarray:
 
 def _covariance_factor(samples: np.ndarray) -> np.ndarray:
     factor = (samples - samples.mean(0, dtype=float)) / math.sqrt(len(samples) - 1)
-    return np.linalg.qr(factor, mode="r") if len(factor) > factor.shape[1] else factor
+    return np.asarray(np.linalg.qr(factor, mode="r")) if len(factor) > factor.shape[1] else factor
 
 
 def _root_of_biased_mmd(kernel: np.ndarray, n: int) -> float:

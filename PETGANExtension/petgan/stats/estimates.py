@@ -3,6 +3,7 @@
 Features are [subjects, levels, features]. Every draw takes whole subjects, with all their levels.
 """
 
+import warnings
 from dataclasses import dataclass
 
 import numpy as np
@@ -84,6 +85,13 @@ def estimate(
         matched_n=n,
         baseline_is_training=others is not None,
     )
+
+
+def welch_interval(first: np.ndarray, second: np.ndarray) -> tuple[np.ndarray, ...]:
+    """For each column, the mean of `second` less that of `first`, and its 95% interval."""
+    with warnings.catch_warnings(action="ignore"):  # A collapsed set has no variance.
+        low, high = stats.ttest_ind(second, first, equal_var=False).confidence_interval()
+    return second.mean(0) - first.mean(0), low, high
 
 
 def _by_level(first: np.ndarray, second: np.ndarray, neighbours: int = NEIGHBOURS) -> Scores:

@@ -24,6 +24,11 @@ class Fingerprinter:
         shared = max(1, min(_SHARED_PATTERNS, len(examples) // 6))
         self._shared = np.linalg.svd(details, full_matrices=False).Vh[:, :shared]
 
+    @property
+    def shape(self) -> tuple[int, int]:
+        """Levels and pixels."""
+        return len(self._brain), self._brain[0].size
+
     def __call__(self, slab: np.ndarray) -> np.ndarray:
         """[as it is and mirrored, levels, pixels]. Each level has length 1, or 0 if blank."""
         details = self._details(slab)

@@ -13,6 +13,7 @@ from petgan.stats.verdict import ALPHA
 # The threshold lies between these shares of the nearest stranger's distance. With few strangers
 # the statistical bound would pass even a copy; with many, it trusts a normal tail too far.
 _FLOOR, _CEILING = 0.6, 0.9
+_STRAY = 8  # Standard deviations.
 _CHUNK = 64
 
 
@@ -28,18 +29,18 @@ class Matches:
 def match_fingerprints(
     scans: Iterable[np.ndarray], references: np.ndarray, leave_one_out: bool = False
 ) -> Matches:
-    """`scans` yields [2, levels, pixels]; `references` is [levels, scans, pixels].
+    """`scans` yields [2, levels, pixels]; `references` is [scans, levels, pixels].
 
     Each level finds its own best match, so a patchwork of several subjects' slices is near too.
     """
     found: list[tuple[int, float, bool]] = []
     remaining = iter(scans)
     while chunk := list(islice(remaining, _CHUNK)):
-        by_level = np.concatenate(chunk).swapaxes(0, 1) @ references.swapaxes(1, 2)
+        by_level = np.concatenate(chunk).swapaxes(0, 1) @ references.transpose(1, 2, 0)
         for correlations in np.split(by_level, len(chunk), axis=1):  # [levels, sides, references]
             if leave_one_out:
                 correlations[:, :, len(found)] = -1
-            side, nearest = divmod(int(correlations.mean(0).argmax()), references.shape[1])
+            side, nearest = divmod(int(correlations.mean(0).argmax()), len(references))
             best = correlations.max((1, 2)).mean()
             found.append((nearest, np.sqrt(max(2 - 2 * float(best), 0)), bool(side)))
     return Matches(*map(np.array, zip(*found, strict=True)))
@@ -67,8 +68,8 @@ def copy_threshold(held_out: np.ndarray, count: int) -> float:
     an honest set of the same size goes under it half the time.
     """
     logs = np.log(np.maximum(held_out, 1e-12))
-    # A training scan that strayed into the held-out set must not drag the threshold down.
-    logs = logs[logs > np.median(logs) + np.log(_FLOOR)]
+    # A training subject who strayed into the held-out set must not drag the threshold down.
+    logs = logs[logs >= np.median(logs) - _STRAY * stats.median_abs_deviation(logs, scale="normal")]
     nearest = np.exp(logs.min())
     if len(logs) < 2:
         return float(_FLOOR * nearest)

@@ -57,7 +57,7 @@ def judge(evidence: dict[str, Evidence], sizes: dict[str, tuple[int, int]]) -> d
             p_by_level=adjusted_p(one.mmd_by_level),
             variety=float(one.variety[0]),
             collapse_p=float(collapse_p),
-            detectable_accuracy=min(1.0, 0.5 + reach * one.differences["1-NN accuracy"][1:].std()),
+            detectable_accuracy=0.5 + reach * one.differences["1-NN accuracy"][1:].std(),
             detectable_shift=reach * math.sqrt(1 / n + 1 / m),
             enough_subjects=smallest_p < ALPHA / 2,
         )

@@ -32,7 +32,8 @@ def check_copies(sets: ScanSets, out: Path, result: Result, progress: Progress) 
         rows = progress.part(start, end).track(cohort.rows, "Looking for copies")
         return (fingerprint(sets.slab(row)) for row in rows)
 
-    known = np.stack([one[0].copy() for one in prints(references, 0, 0.3)], axis=1)
+    as_it_is = (one[0] for one in prints(references, 0, 0.3))
+    known = np.fromiter(as_it_is, (np.float32, fingerprint.shape), len(references))
     held_out = match_fingerprints(prints(sets.real, 0.3, 0.6), known, not sets.training)
     check = CopyCheck(
         matches=match_fingerprints(prints(sets.synthetic, 0.6, 1), known),

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -9,6 +10,7 @@ from petgan.core.progress import Progress
 from petgan.core.result import Result
 from petgan.report.evaluation import words
 from petgan.report.evaluation.charts import charts_of
+from petgan.report.evaluation.material import METRICS
 from petgan.report.evaluation.tables import tables_of
 from petgan.report.html import write_report
 from petgan.stats.assessment import assess
@@ -37,5 +39,8 @@ def evaluate(task: Evaluate, out: Path, progress: Progress) -> Result:
     rest.update(0.9, "Writing the report")
     methods = words.methods(material, classes, task.seed)
     title = "Evaluation of synthetic PET"
-    result.files["report"] = write_report(result, out / "report.html", title, methods)
+    # A metric means nothing without real against real, so the page shows it only in the tables.
+    headline = {name: value for name, value in result.values.items() if name not in METRICS}
+    page = replace(result, values=headline)
+    result.files["report"] = write_report(page, out / "report.html", title, methods)
     return result

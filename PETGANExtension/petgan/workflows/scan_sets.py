@@ -99,7 +99,7 @@ def in_slab(mask: Volume) -> np.ndarray:
 def write_slab(row: Row, path: Path, synthetic: bool) -> Path:
     """The scan's slab in its own units, with nothing of its header."""
     origin = "synthetic" if synthetic else row.origin
-    remark = "simulated training data" * (row.extra.get("trained_on") == "simulated")
+    remark = "model saw only simulated PET" * (row.extra.get("trained_on") == "simulated")
     stamp = Stamp(origin, row.extra.get("units", "suvr"), in_mni=True, remark=remark)
     return write_volume(Volume(load_slab(row).T, Grid.of(SLAB).affine), path, stamp)
 
@@ -144,8 +144,9 @@ def _read(path: Path) -> Cohort:
 
 def _split(real: Cohort) -> tuple[Cohort, Cohort]:
     """The held-out scans of a table, and those that training would have used."""
-    for split in ("test", "validation"):
-        if held_out := set(real.where(split=split).subjects):
+    trained_on = set(real.where(split="train").subjects)
+    for split in ("test", "validation", ""):
+        if held_out := set(real.where(split=split).subjects) - trained_on:
             return (
                 Cohort(tuple(row for row in real if row.subject in held_out)),
                 Cohort(tuple(row for row in real if row.subject not in held_out)),
@@ -159,7 +160,7 @@ def _check_held_out(real: Cohort, training: Cohort) -> None:
             f"--real lists the synthetic scan {fakes[0].name}. Give only real scans there."
         )
 
-    def marks(row: Row) -> set[object]:
+    def marks(row: Row) -> set[Path | str | None]:
         # Every simulated cohort numbers its subjects from 1, so their names prove nothing.
         name = "" if row.origin == "simulated" else row.subject.casefold()
         return {name, row.pet, row.extra.get("pet_digest")} - {"", None}
@@ -180,6 +181,9 @@ def _cautions(sets: dict[str, Cohort], in_suvr: bool) -> list[str]:
     cautions = {
         "The scans that stand for real ones here are simulated.": any(
             row.origin == "simulated" for row in real
+        ),
+        "The generator has seen only simulated PET.": all(
+            row.extra.get("trained_on") == "simulated" for row in synthetic
         ),
         "The real scans are all marked as training scans, which flatters the generator.": all(
             row.split == "train" for row in real

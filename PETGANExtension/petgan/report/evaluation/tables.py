@@ -1,12 +1,11 @@
 """The tables of an evaluation."""
 
 import numpy as np
-from scipy import stats
 
 from petgan.core.result import Cell, Table
 from petgan.report.evaluation.material import KANGS_METRICS, METRICS, CopyCheck, Material
 from petgan.stats.assessment import Assessment
-from petgan.stats.estimates import Estimates
+from petgan.stats.estimates import Estimates, welch_interval
 
 _ESTIMATE_COLUMNS = [
     "metric",
@@ -78,7 +77,7 @@ def _similarity(material: Material, classes: dict[str, Assessment]) -> Table:
             for metric in KANGS_METRICS:
                 values = scores[metric][list(shown)]
                 spread = float(values.std(ddof=1)) if len(values) > 1 else None
-                start = [label, name, found.matched_n, METRICS[metric]]
+                start: list[Cell] = [label, name, found.matched_n, METRICS[metric]]
                 rows.append([*start, *values.tolist(), float(values.mean()), spread])
     return Table(
         "Similarity at the same n (Kang's Table 2)",
@@ -125,24 +124,10 @@ def _regions(names: list[str], classes: dict[str, Assessment]) -> Table:
     rows: list[list[Cell]] = []
     for label, one in classes.items():
         assert one.samples.uptake is not None
-        for name, real, synthetic in zip(names, *(u.T for u in one.samples.uptake), strict=True):
-            means, spreads = (
-                (real.mean(), synthetic.mean()),
-                (real.std(ddof=1), synthetic.std(ddof=1)),
-            )
-            errors = np.square(spreads) / (len(real), len(synthetic)) + 1e-24
-            freedom = errors.sum() ** 2 / (errors**2 / (len(real) - 1, len(synthetic) - 1)).sum()
-            shift, reach = means[1] - means[0], stats.t.ppf(0.975, freedom) * errors.sum() ** 0.5
-            cells = [
-                means[0],
-                spreads[0],
-                means[1],
-                spreads[1],
-                shift,
-                shift - reach,
-                shift + reach,
-            ]
-            rows.append([label, name, *(round(float(cell), 4) for cell in cells)])
+        real, synthetic = one.samples.uptake
+        summaries = [c for u in (real, synthetic) for c in (u.mean(0), u.std(0, ddof=1))]
+        cells = np.transpose([*summaries, *welch_interval(real, synthetic)]).round(4).tolist()
+        rows += [[label, name, *row] for name, row in zip(names, cells, strict=True)]
     columns = ["real", "real SD", "synthetic", "synthetic SD", "difference", "95% low", "95% high"]
     return Table(
         "Regional SUVR",

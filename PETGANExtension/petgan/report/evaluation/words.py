@@ -51,6 +51,7 @@ def verdict(material: Material, classes: dict[str, Assessment]) -> list[str]:
     return [
         *(prefix(label) + _likeness(one) for label, one in classes.items()),
         _copying(material),
+        *_strays(material.copies),
         *(prefix(label) + _sensitivity(one) for label, one in classes.items()),
     ]
 
@@ -89,23 +90,35 @@ def _copying(material: Material) -> str:
     listed = ", ".join(map(str, copied[:_LISTED_COPIES])) + ", …" * (len(copied) > _LISTED_COPIES)
     found = (
         f"Copying: {len(copied)} of {total} synthetic scans are near-copies of "
-        f"{check.references} scans (numbers {listed}). Treat them as patient data."
+        f"{check.references} scans (scan {listed}). Treat them as patient data."
     )
     return f"{found} {'They are not released.' if check.of_training else unchecked}"
+
+
+def _strays(check: CopyCheck) -> list[str]:
+    count = int((check.held_out <= check.threshold).sum())
+    note = (
+        f"{count} of the held-out scans are themselves very near a training scan. Check that "
+        "nobody is in both sets under two names."
+    )
+    return [note] if count and check.of_training else []
 
 
 def _sensitivity(one: Assessment) -> str:
     samples, finding = one.samples, one.finding
     n, m = len(samples.real), len(samples.synthetic)
     sizes = f"With {n} real and {m} synthetic subjects"
-    if finding.enough_subjects:
-        found = f"a 1-NN accuracy of about {finding.detectable_accuracy:.2f}"
-        if samples.uptake is not None:
-            shift = finding.detectable_shift * samples.uptake[0][:, 0].std(ddof=1)
-            found += f", or a shift of about {shift:.2g} in cortical SUVR,"
-        sentence = f"{sizes}, {found} would be found {POWER:.0%} of the time; less may be missed."
-    else:
-        sentence = f"{sizes}, even a gross difference may be missed."
+    faults = []
+    if finding.detectable_accuracy < 1:
+        faults.append(f"a 1-NN accuracy of about {finding.detectable_accuracy:.2f}")
+    if samples.uptake is not None:
+        shift = finding.detectable_shift * samples.uptake[0][:, 0].std(ddof=1)
+        faults.append(f"a shift of about {shift:.2g} in cortical SUVR")
+    sentence = (
+        f"{sizes}, {' or '.join(faults)} would be found {POWER:.0%} of the time."
+        if faults and finding.enough_subjects
+        else f"{sizes}, even a large difference may be missed."
+    )
     unequal = " The sets are unequal, so 1-NN is the mean over equal parts of them." * (n != m)
     return sentence + unequal
 
