@@ -179,6 +179,21 @@ def test_bars_of_the_same_name_stand_together(headless):
     assert list(slicer.util.arrayFromTableColumn(second.GetTableNode(), "x")) == [2]
     assert "1 TL,  2 FL" in made.charts["c"].GetXAxisTitle()
     assert level_at_point(second, 0) == 10
+    low, high = made.charts["c"].GetYAxisRange()
+    assert low == 0 and high > 3
+
+
+def test_a_class_brings_its_own_examples(headless, ball):
+    images = [
+        Image(f"{side} ({label})", side + label, "suvr", side == "Synthetic")
+        for label in ("negative", "positive")
+        for side in ("Real", "Synthetic")
+    ]
+    files = {image.file: ball(image.file) for image in images}
+    made = load_result(headless.scene, Result(files=files, images=images))
+    Views(headless.scene, headless.logic).show(made, label="positive")
+    shown = [composite(headless, name).GetBackgroundVolumeID() for name in ("Red", "Slice4")]
+    assert shown == [made.volumes[key].GetID() for key in ("Realpositive", "Syntheticpositive")]
 
 
 def test_bars_with_intervals_become_points_with_whiskers_side_by_side(headless):

@@ -5,6 +5,7 @@ from typing import Any
 
 import slicer
 
+from petgan.core.cohort import AMYLOID_LABELS
 from petgan.core.result import Result
 from petgan.scene.charts import level_at_point
 from petgan.scene.results import Made, gather, load_result
@@ -16,7 +17,7 @@ class Viewer:
     def __init__(self) -> None:
         self.views = Views(slicer.mrmlScene, slicer.app.applicationLogic())
         self._layouts = slicer.app.layoutManager()  # None when Slicer runs without a window.
-        self._is_linked = False
+        self._is_linked, self._label = False, ""
         if self._layouts:
             self._layouts.connect("layoutChanged(int)", self._link_plot)
             self._link_plot()
@@ -44,7 +45,8 @@ class Viewer:
             self.views.show(made, chart, label)
 
     def show_level(self, made: Made, level: int, label: str = "") -> None:
-        """A result with no scan of its own shows the level on the atlas."""
+        """With no `label` the class in view stays. A result with no scan uses the atlas."""
+        self._label = label = label if label.lower().startswith(AMYLOID_LABELS) else self._label
         if not made.volumes and not made.anatomy:
             made.lay_over(template_mri(slicer.mrmlScene))
         chart = self.views.chart()

@@ -34,11 +34,12 @@ def add_chart(scene: Any, chart: Chart) -> Any:
     node.SetAxisTitleFontSize(13)
     node.SetLegendFontSize(12)
     node.SetLegendVisibility(len(chart.series) > 1)
-    if y_range := chart.y_range or _bar_range(chart):
-        node.SetYAxisRangeAuto(False)
+    if y_range := chart.y_range or _y_range(chart):
         low, high = y_range
-        room_for_legend = 0.2 * (high - low) * node.GetLegendVisibility()
-        node.SetYAxisRange(low, high + room_for_legend)
+        # The legend is fixed at the top right, so the data must stay below it.
+        room = min(0.1 * len(chart.series), 0.6) * node.GetLegendVisibility()
+        node.SetYAxisRangeAuto(False)
+        node.SetYAxisRange(low, high + room * (high - low))
     for series, colour in zip(chart.series, cycle(_COLOURS)):
         for plot in _series_plots(scene, chart, series):
             plot.SetColor(*colour)
@@ -82,10 +83,15 @@ def _has_bars(chart: Chart) -> bool:
     return chart.kind == "bar" and not any(series.low for series in chart.series)
 
 
-def _bar_range(chart: Chart) -> list[float] | None:
+def _y_range(chart: Chart) -> list[float] | None:
     """Bars start at zero."""
-    ys = [y for series in chart.series for y in _numbers(series.y) if not math.isnan(y)]
-    return [min(0, *ys), 1.05 * max(0, *ys) or 1] if ys and _has_bars(chart) else None
+    columns = [column for one in chart.series for column in (one.y, one.low, one.high) if column]
+    ys = [y for column in columns for y in _numbers(column) if math.isfinite(y)]
+    if not ys:
+        return None
+    margin = 0.05 * (max(ys) - min(ys)) or 0.5
+    low, high = min(ys) - margin, max(ys) + margin
+    return [0 if min(ys) >= 0 else low, max(high, 0)] if _has_bars(chart) else [low, high]
 
 
 def _places(chart: Chart, series: Series) -> list[float]:
