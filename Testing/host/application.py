@@ -180,6 +180,7 @@ class qSlicerApplication(QtCore.QObject):
         ]
 
     def _quit(self):
+        self._select("")  # The main window leaves the module before it closes.
         emit(self, "aboutToQuit()")
         for name in self._scripted():
             emit(self._manager, "moduleAboutToBeUnloaded(QString)", name)

@@ -1,4 +1,5 @@
 import csv
+import gzip
 import shutil
 import unicodedata
 from pathlib import Path
@@ -7,7 +8,7 @@ import numpy as np
 import pytest
 from pydicom import uid
 
-from petgan import FindCohort, PetganError
+from petgan import FindCohort, PetganError, Prepare
 from petgan.cli import main
 from petgan.cohorts.table import read_cohort
 from petgan.imaging.reading import read_scan
@@ -316,3 +317,30 @@ def test_a_dicom_pet_with_a_nifti_mri_in_the_subjects_folder(root, find):
     write_nifti(root / "S1/converted_pet.nii")
     write_nifti(root / "S3/t1.nii")
     assert [(gain(row.pet), gain(row.mri)) for row in find()[0]] == [(1, 10), (2, 20)]
+
+
+def test_a_real_pet_from_a_pacs_is_prepared_under_its_pseudonym(shared, root, find, tmp_path):
+    real = read_scan(shared / "data/pet/amyloid.nii.gz").canonical()
+    peaks = real.data.max(axis=(0, 1)) + 1
+    write_series(
+        root / f"Zebrowski_{PATIENT_ID}",
+        np.round(real.data[::-1, ::-1] / peaks * 30_000),
+        PixelSpacing=[2, 2],
+        RadiopharmaceuticalInformationSequence=dose("Florbetapir"),
+        each=lambda k: {
+            "ImagePositionPatient": [-128, -128, 400 + 2 * k],
+            "RescaleSlope": f"{peaks[k] * 1e-8:.6g}",
+        },
+    )
+    cohort = find()[1].files["cohort"]
+    result = Prepare(cohort=cohort, workers=1, out=tmp_path / "prepared").run()
+    (row,) = read_cohort(result.files["cohort"])
+    direct = Prepare(pet=shared / "data/pet/amyloid.nii.gz", out=tmp_path / "direct").run()
+    assert float(row.extra["suvr"]) == pytest.approx(direct.values["suvr"], rel=0.005)
+    assert row.tracer == "florbetapir"
+    for path in filter(Path.is_file, (tmp_path / "prepared").rglob("*")):
+        content = path.read_bytes()
+        content = str(path).encode() + (
+            gzip.decompress(content) if path.suffix == ".gz" else content
+        )
+        assert not any(word.encode() in content for word in (*NAME.split("^"), PATIENT_ID)), path

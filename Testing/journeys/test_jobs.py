@@ -118,6 +118,14 @@ def test_live_charts_do_not_pile_up_or_take_the_views_back(host, training):
     assert host.scene.GetNumberOfNodesByClass("vtkMRMLPlotChartNode") == 1
 
 
+def test_a_result_does_not_take_the_views_from_a_review(synthesis):
+    from petgan.desktop import workbench
+
+    workbench().viewer.on_loan = True
+    made = synthesis.run()
+    assert made.volumes["pet"].GetScene() and layers("Red") == (made.anatomy, None)
+
+
 def test_a_result_never_lands_in_the_next_scene(host, synthesis, stage):
     (stage / "hold").touch()
     synthesis.click("Synthesize")

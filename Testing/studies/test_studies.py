@@ -50,7 +50,7 @@ def test_amyloid_study(quick_features, rows, table, tmp_path, monkeypatch):
     seen = open_model(out / "fold-1" / "generator", "slices").card.digests
     assert all((row.extra["pet_digest"] in seen) != (row.subject in tested) for row in rows)
 
-    assert result.values["suvr_accuracy"] == result.values["svm_none_auc"] == 1
+    assert result.values["threshold"]["accuracy"] == result.values["svm_none"]["auc"] == 1
     assert result.notes[0].startswith("SVM: synthetic scans made no clear difference")
     assert [row[0] for row in result.tables["levels"].rows] == [10, 22]
     assert {row[0] for row in result.tables["demographics"].rows} == {"Subjects", "age", "suvr"}
@@ -88,9 +88,10 @@ def test_shuffled_labels_are_at_chance(quick_features, rows, table, tmp_path):
     task = petgan.StudyAmyloid(
         cohort=table(rows), folds=2, shuffle_labels=True, out=tmp_path / "o", **size
     )
-    found = task.run().tables["performance"]
-    low, high = (found.columns.index(f"balanced_accuracy_{end}") for end in ("low", "high"))
-    assert [row[low] < 0.5 < row[high] for row in found.rows] == [True] * 3
+    values = task.run().values
+    for arm in ("threshold", "svm_none", "svm_conventional"):
+        low, high = values[arm]["balanced_accuracy_interval"]
+        assert low < 0.5 < high
 
 
 @pytest.fixture(scope="module")

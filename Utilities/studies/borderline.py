@@ -2,7 +2,8 @@
 
     python -m Utilities.studies.borderline FOLDER [amyloid amyloid-shuffled progression ...]
 
-Everything is scaled down to minutes of one core. Run it again to resume.
+Everything is scaled down to minutes of one core, so most runs take the embedded generators in
+place of training their own. Run it again to resume.
 """
 
 import argparse
@@ -11,6 +12,7 @@ from pathlib import Path
 from typing import Any
 
 from petgan.cohorts.table import read_cohort, write_cohort
+from petgan.core.card import DEMO
 from petgan.core.cohort import Cohort, Row
 from petgan.core.result import Result
 from petgan.core.spaces import NAMED_LEVELS
@@ -18,7 +20,14 @@ from petgan.tasks.simulate import Simulate
 from petgan.tasks.study import StudyAmyloid, StudyProgression
 from Utilities.benchmarks.timing import show
 
-RUNS = ("amyloid", "amyloid-shuffled", "progression", "progression-shuffled")
+_OWN = {"generator": None, "generator_steps": 200, "generator_width": 16, "generator_batch_size": 4}
+RUNS: dict[str, dict[str, Any]] = {
+    "amyloid": {},
+    "amyloid-own-generator": _OWN | {"folds": 1},
+    "amyloid-shuffled": {"shuffle_labels": True, "seeds": 1},
+    "progression": {},
+    "progression-shuffled": {"shuffle_labels": True, "seeds": 1, "with_leaky_protocol": True},
+}
 # Yan's sizes: the subjects with a PET, and the progressive ones with only an MRI.
 _WITH_PET, _MRI_ONLY = 79, 29
 
@@ -36,7 +45,7 @@ def amyloid_cohort(folder: Path) -> Path:
 
 def progression_cohort(folder: Path) -> Path:
     """The simulator's anatomy says nothing of the label, so any MRI can stand for either class."""
-    fields = {"labels": "progression", "tracer": "florbetapir", "centiloid_range": (0, 60)}
+    fields = {"labels": "progression", "centiloid_range": (0, 60)}
     table = simulated(folder / "progression-cohort", count=_WITH_PET + _MRI_ONLY, seed=2, **fields)
     rows = read_cohort(table).rows
     spare = [Row(row.subject, mri=row.mri, label="progressive") for row in rows[_WITH_PET:]]
@@ -44,37 +53,13 @@ def progression_cohort(folder: Path) -> Path:
 
 
 def study(name: str, folder: Path) -> Result:
-    task: StudyAmyloid | StudyProgression
+    fields: dict[str, Any] = {"folds": 2, "seeds": 2, "generator": DEMO} | RUNS[name]
     if name.startswith("amyloid"):
-        task = StudyAmyloid(
-            cohort=amyloid_cohort(folder),
-            levels=tuple(NAMED_LEVELS.values()),
-            folds=2,
-            seeds=2,
-            generator_steps=400,
-            generator_width=16,
-            generator_batch_size=4,
-        )
-    else:
-        task = StudyProgression(
-            cohort=progression_cohort(folder),
-            folds=2,
-            seeds=2,
-            depth=10,
-            width=8,
-            spacing=6,
-            epochs=50,
-            generator_steps=150,
-            generator_width=8,
-            generator_batch_size=1,
-        )
-    if name == "amyloid-shuffled":
-        task = replace(task, shuffle_labels=True, seeds=1, generator_steps=100)
-    elif isinstance(task, StudyProgression) and name == "progression-shuffled":
-        task = replace(
-            task, shuffle_labels=True, seeds=1, generator_steps=50, with_leaky_protocol=True
-        )
-    return replace(task, out=folder / name).run()
+        levels = tuple(NAMED_LEVELS.values())
+        table = amyloid_cohort(folder)
+        return StudyAmyloid(cohort=table, levels=levels, out=folder / name, **fields).run()
+    fields |= {"depth": 10, "width": 8, "spacing": 6, "epochs": 50}
+    return StudyProgression(cohort=progression_cohort(folder), out=folder / name, **fields).run()
 
 
 def main() -> None:

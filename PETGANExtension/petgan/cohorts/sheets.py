@@ -85,7 +85,9 @@ def read_sheet(path: Path, key_columns: Collection[str]) -> Sheet:
 def write_table(table: Table, path: Path) -> Path:
     """A CSV file in which no spreadsheet finds a formula."""
     with atomic(path) as draft, draft.open("w", encoding="utf-8", newline="") as stream:
-        csv.writer(stream).writerows(map(_as_text, row) for row in [table.columns, *table.rows])
+        writer = csv.writer(stream)
+        writer.writerow(map(_as_text, table.columns))
+        writer.writerows(map(_as_text, row) for row in table.rows)
     return path
 
 

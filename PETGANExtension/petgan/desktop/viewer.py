@@ -14,9 +14,12 @@ from petgan.scene.views import Views
 
 
 class Viewer:
+    """While the views are `on_loan` to a review or a reading, results arrive without showing."""
+
     def __init__(self) -> None:
         self.views = Views(slicer.mrmlScene, slicer.app.applicationLogic())
         self._layouts = slicer.app.layoutManager()  # None when Slicer runs without a window.
+        self.on_loan = False
         self._is_linked, self._label = False, ""
         if self._layouts:
             self._layouts.connect("layoutChanged(int)", self._link_plot)
@@ -41,7 +44,7 @@ class Viewer:
         return made
 
     def show(self, made: Made, chart: Any = None, label: str = "") -> None:
-        if self._layouts:
+        if self._layouts and not self.on_loan:
             self.views.show(made, chart, label)
 
     def show_level(self, made: Made, level: int, label: str = "") -> None:

@@ -30,13 +30,13 @@ _REST = (("cerebellar-cortex",), ("ventricles",), ("fluid",), ("skull", "soft-ti
 _BRAIN_MAPS = len(_CORTEX) + len(_DEEP) + 3
 
 _SMOOTHING = 5.0  # Against noise, in mm.
-_RESOLUTIONS = (8.0, 11.0, 14.0)  # Of the smoothed scan.
+_MODEL_FWHM = 11.0  # A scanner's blur, that smoothing, and the folds that no warp matches.
 # The affine sees little but the brain, as a hot scalp would pass for cortex. The warp, which
 # starts near the truth, sees the skull and neck too: they show where the cerebellum ends.
-_AFFINE_MARGIN = 6.0
+_AFFINE_MARGIN = 4.0
 _WARP_MARGIN = 24.0
-_DETAIL = 24.0
-_STIFFNESS = 0.3
+_DETAIL = 22.0
+_STIFFNESS = 0.22
 _GOOD_LIKENESS = 0.5
 
 
@@ -44,7 +44,7 @@ def align(head: Head, start: np.ndarray | None = None) -> Alignment:
     scan, fine = head.sampler(7.0), _model(10.0, 8.0, _AFFINE_MARGIN)
 
     def refine(rough: np.ndarray) -> Alignment:
-        """The rough fit may have taken the scalp for the brain's edge, so a smaller one is tried."""
+        """The rough fit may have taken the scalp for cortex, so a smaller one is tried too."""
         fits = [fit_affine(scan, fine, rough @ _shrunk(by), tolerance=0.05) for by in (1, 0.92)]
         found = [Alignment(fit.matrix, score(scan, fit.matrix, Warp.none())) for fit in fits]
         return max(found, key=lambda alignment: alignment.likeness)
@@ -56,23 +56,25 @@ def warp(head: Head, affine: np.ndarray, template: Volume | None = None) -> Warp
     """A site's `template` joins the tissue maps."""
     scan, depth = head.sampler(_SMOOTHING), blur(load_atlas().depth, 0, 4.0)
     mask = depth.data > -_WARP_MARGIN
-    models = [_model(fwhm, 4.0, _WARP_MARGIN) for fwhm in _RESOLUTIONS]
-    values, _ = scan(affine, models[0].points)
-    maps = min((model.maps for model in models), key=lambda m: np.nanvar(_residual(m, values)))
+    model = _model(_MODEL_FWHM, 4.0, _WARP_MARGIN)
+    maps, (values, _) = model.maps, scan(affine, model.points)
     if template is not None:
         # Only what the tissue maps lack, faded out before the edge where the template is cut.
         own = blur(template, _SMOOTHING, 4.0).data[mask]
         fade = np.clip(depth.data[mask] / np.float32(6) + 1, 0, 1)
         maps = np.vstack([maps, fade * (own - solve_weights(maps * fade, own * fade) @ maps)])
     unit = 0.4 * max(float(np.nanmean(values[depth.data[mask] > 0])), 0.01)
+    # The cerebellum's bright core varies in size, and the warp would resize the whole to match.
+    cerebellum = blur(load_atlas().references["whole-cerebellum"], 20.0, 4.0).data[mask]
+    trust = 1 - 0.2 * np.clip(2 * cerebellum, 0, 1)
 
     def mismatch(values: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         residual = _residual(maps, values)
         # Hot marrow and cold infarcts must not pull the warp.
-        return residual, 1 / np.sqrt(unit**2 + residual**2)
+        return residual, trust / np.sqrt(unit**2 + residual**2)
 
     start = Warp.none().refined(_DETAIL)
-    return fit_warp(scan, affine, depth.grid, mask, mismatch, start, _STIFFNESS, 10, 6)
+    return fit_warp(scan, affine, depth.grid, mask, mismatch, start, _STIFFNESS, 8, 6)
 
 
 def score(scan: Sampler, affine: np.ndarray, warp: Warp) -> float:

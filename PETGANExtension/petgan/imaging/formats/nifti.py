@@ -89,6 +89,7 @@ def read_header(path: Path) -> Any:
 
 def _placement(path: Path, header: Any, orientation: str) -> tuple[np.ndarray, tuple[str, ...]]:
     """Choose between qform and sform as ITK does, so that Slicer shows the scan in that place."""
+    affine: Any
     qform = sform = None
     if isinstance(header, nib.Nifti1Header):
         sform = header.get_sform() if header["sform_code"] > 0 else None
@@ -98,7 +99,7 @@ def _placement(path: Path, header: Any, orientation: str) -> tuple[np.ndarray, t
         affine = check_affine(path, stated_affine(path, orientation, shape, spacing))
         return affine, (f"The file stores no orientation; {orientation.upper()} is as stated.",)
 
-    affine: Any = qform
+    affine = qform
     notes: tuple[str, ...] = ()
     if sform is not None and _agree(sform, qform, np.abs(header["pixdim"][1:4])):
         affine = sform

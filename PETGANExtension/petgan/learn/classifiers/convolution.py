@@ -9,8 +9,8 @@ import torch
 from torch import Tensor, nn
 from torch.nn import functional
 
-# With fewer channels, Winograd's transforms cost more than they save.
-_FEWEST_CHANNELS = 64
+# With fewer, Winograd's transforms cost more than they save.
+_FEWEST_CHANNELS, _FEWEST_VOXELS = 64, 200
 _MANY_VOXELS = 3000
 _POINTS = (0, 1, -1, 2, -2)
 
@@ -28,17 +28,21 @@ class Convolution(nn.Conv3d):
         if size == 1:
             voxels = values[..., ::stride, ::stride, ::stride].permute(0, 2, 3, 4, 1).contiguous()
             return functional.linear(voxels, self.weight.flatten(1)).permute(0, 4, 1, 2, 3)
-        if (size, stride) != (3, 1) or self.in_channels < _FEWEST_CHANNELS:
+        count = values[:, 0].numel()
+        if (
+            (size, stride) != (3, 1)
+            or self.in_channels < _FEWEST_CHANNELS
+            or count < _FEWEST_VOXELS
+        ):
             return super().forward(values)
         # Large tiles multiply least, but their kernels are larger, which pays only for many voxels.
-        many_voxels = values[:, 0].numel() >= _MANY_VOXELS
-        return _winograd(values, self.weight, (4, 4, 4) if many_voxels else (3, 2, 2))
+        return _winograd(values, self.weight, 4 if count >= _MANY_VOXELS else 2)
 
 
 class _KernelProduct(torch.autograd.Function):
     """Values [points, tiles, inputs] times kernels [outputs, 27, inputs] taken to those points.
 
-    Taken there, the kernels are three to eight times as large. Making them again for the backward
+    Taken there, the kernels are two to eight times as large. Making them again for the backward
     pass is faster than keeping them.
     """
 
@@ -50,35 +54,36 @@ class _KernelProduct(torch.autograd.Function):
     @staticmethod
     def backward(context: Any, gradient: Tensor) -> tuple[Tensor, Tensor, None]:
         values, kernels, into = context.saved_tensors
-        at_points = _apply(into, kernels).transpose(0, 1)
-        of_values = gradient @ at_points
-        of_points = (gradient.mT @ values).transpose(0, 1)
-        return of_values, _apply(into.T, of_points), None
+        at_points = _apply(into, kernels)
+        of_values = gradient @ at_points.transpose(0, 1)
+        # Fresh memory of this size costs as much as the product, so the old is written over.
+        spent = at_points.view(len(into), len(kernels), -1)
+        of_points = torch.bmm(gradient.mT, values, out=spent)
+        return of_values, _apply(into.T, of_points.transpose(0, 1)), None
 
 
 def _apply(matrix: Tensor, stack: Tensor) -> Tensor:
     return torch.bmm(matrix.expand(len(stack), -1, -1), stack)
 
 
-def _winograd(values: Tensor, weight: Tensor, tiles: tuple[int, ...]) -> Tensor:
+def _winograd(values: Tensor, weight: Tensor, tile: int) -> Tensor:
     """Lavin and Gray 2016, eq. 8, along three axes. Every step is a matrix product."""
     batch, channels, *shape = values.shape
-    into, kernel_into, back = zip(*map(_transforms, tiles, shape), strict=True)
-    points = [len(matrix) for matrix in kernel_into]
-    counts = [len(matrix) // n for matrix, n in zip(into, points, strict=True)]
+    into, kernel_into, back = zip(*(_transforms(tile, n) for n in shape), strict=True)
+    points, counts = tile + 2, [math.ceil(length / tile) for length in shape]
 
     values, rows = values.permute(0, 2, 3, 4, 1), batch
     for matrix in into:
         values = _apply(matrix, values.reshape(rows, matrix.shape[1], -1))
         rows *= len(matrix)
-    split = [size for pair in zip(points, counts, strict=True) for size in pair]
+    split = [size for count in counts for size in (points, count)]
     by_point = values.view(batch, *split, channels).permute(1, 3, 5, 0, 2, 4, 6, 7)
     values = _KernelProduct.apply(
-        by_point.reshape(math.prod(points), -1, channels),
+        by_point.reshape(points**3, -1, channels),
         weight.permute(0, 2, 3, 4, 1).flatten(1, 3),
         torch.kron(torch.kron(*kernel_into[:2]), kernel_into[2]),
     )
-    values = values.view(*points, batch, *counts, -1).permute(3, 0, 4, 1, 5, 2, 6, 7)
+    values = values.view(points, points, points, batch, *counts, -1).permute(3, 0, 4, 1, 5, 2, 6, 7)
     for matrix in reversed(back):
         rows //= matrix.shape[1]
         values = _apply(matrix, values.reshape(rows, matrix.shape[1], -1))

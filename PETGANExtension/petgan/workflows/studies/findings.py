@@ -9,7 +9,6 @@ from petgan.workflows.studies.outcome import Arm, Outcome
 
 _ALPHA = 0.05
 _PRIMARY = "balanced_accuracy"
-_WITH_INTERVALS = [name for m in MEASURES for name in (m, f"{m}_low", f"{m}_high")]
 
 
 def findings(outcome: Outcome) -> Result:
@@ -20,10 +19,13 @@ def findings(outcome: Outcome) -> Result:
         for arm in (*outcome.arms[key].values(), *outcome.leaky[key])
     ]
     for _, arm in named:
-        result.values |= {f"{arm.key}_{m}": one.value for m, one in arm.estimates.items()}
+        result.values[arm.key] = {m: one.value for m, one in arm.estimates.items()}
+        result.values[arm.key] |= {
+            f"{m}_interval": one.interval for m, one in arm.estimates.items()
+        }
     result.tables["performance"] = Table(
         "Performance on the test subjects",
-        ["classifier", "arm", "subjects", *_WITH_INTERVALS],
+        ["classifier", "arm", "subjects", *MEASURES.values()],
         [[name, arm.name, arm.tested.subject_count, *_cells(arm)] for name, arm in named],
         "Means over the seeds, with 95% intervals over subjects.",
     )
@@ -51,7 +53,7 @@ def predictions(outcome: Outcome) -> Table:
 
 def _cells(arm: Arm, less: Arm | None = None) -> list[Cell]:
     estimates = [one - less.estimates[m] if less else one for m, one in arm.estimates.items()]
-    return [round(number, 3) for one in estimates for number in (one.value, *one.interval)]
+    return ["{:.3f} ({:.3f} to {:.3f})".format(one.value, *one.interval) for one in estimates]
 
 
 def _differences(outcome: Outcome) -> Table:
@@ -63,10 +65,10 @@ def _differences(outcome: Outcome) -> Table:
             pairs += [(arms["synthetic"], arms[a]) for a in arms if a not in ("none", "synthetic")]
         for first, second in pairs + [(arm, outcome.baseline) for arm in arms.values()]:
             p = outcome.tested.paired_p(first.scores, second.scores)
-            rows.append([name, first.name, second.name, *_cells(first, second), p])
+            rows.append([name, first.name, second.name, *_cells(first, second), round(p, 4)])
     return Table(
         "Paired differences",
-        ["classifier", "arm", "minus", *_WITH_INTERVALS, "p"],
+        ["classifier", "arm", "minus", *MEASURES.values(), "p"],
         rows,
         "95% intervals over the same subjects. p is for balanced accuracy, from a paired "
         "permutation test, and is not corrected for the number of comparisons.",

@@ -41,7 +41,7 @@ class Outcome:
         self.rows = [row for fold in folds for row in fold.test]
         self.tested = _tested([fold.test.rows for fold in folds])
         margins = np.concatenate([_suvr_margins(fold) for fold in folds])
-        self.baseline = Arm("suvr", BASELINE, self.tested, margins[None, :, None])
+        self.baseline = Arm("threshold", BASELINE, self.tested, margins[None, :, None])
 
         def gather(classifier: str, arm: str, tested: Tested) -> Arm:
             trials = [Trial(classifier, arm, n) for n in range(experiment.task.seeds)]
