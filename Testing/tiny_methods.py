@@ -21,7 +21,7 @@ def tiny(name, batch_size=2):
     sizes = {"width": 2, "batch_size": batch_size, "rate": 1e-3}
     if kind == "slices":
         slabs = Slabs(chance.random((4, *SLAB_SHAPE), np.float32), np.array([0, 1, 0, 1]))
-        method = ModernMethod if preset == "modern" else KangMethod
+        method = partial(ModernMethod, patterns=1) if preset == "modern" else KangMethod
         return partial(method, training=slabs, validation=slabs, **sizes)
     pairs = Pairs(chance.random((3, 2, 32, 32, 32), np.float32), np.float32([0, 50, 100]))
     return partial(

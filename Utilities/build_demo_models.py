@@ -24,10 +24,16 @@ from petgan.workflows.compare import MEAN_PET
 from petgan.workflows.prepared import load_pet
 
 TRAINING_HEADS = 115
-_SCANS = 8 * TRAINING_HEADS
+_SCANS = 2 * TRAINING_HEADS
 _TRAINING: dict[str, tuple[Any, dict[str, Any]]] = {
-    "mri2pet": (petgan.TrainMri2Pet, {"steps": 8000, "validate_every": 1000}),
-    "slices": (petgan.TrainSlices, {"steps": 16000, "validate_every": 1000, "batch_size": 16}),
+    "mri2pet": (
+        petgan.TrainMri2Pet,
+        {"width": 24, "batch_size": 2, "rate": 1e-3, "steps": 6000, "validate_every": 500},
+    ),
+    "slices": (
+        petgan.TrainSlices,
+        {"width": 16, "batch_size": 4, "steps": 2400, "validate_every": 300},
+    ),
 }
 
 
@@ -52,7 +58,7 @@ def embed(model: Path, name: str) -> None:
 
 
 def embed_mean(cohort: Path) -> None:
-    pets = [load_pet(row) for row in read_cohort(cohort).rows[: 2 * TRAINING_HEADS]]
+    pets = [load_pet(row) for row in read_cohort(cohort)]
     mean = np.mean([pet.data for pet in pets], axis=0)
     coarse = pets[0].with_data(np.rint(mean * 64) / 64)  # Few values, so that it packs small.
     write_volume(coarse, MEAN_PET, Stamp("simulated", "suvr", in_mni=True))

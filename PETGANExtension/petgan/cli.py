@@ -14,7 +14,7 @@ from petgan.core.errors import Cancelled, PetganError
 from petgan.core.progress import Clock, Listener, Progress
 from petgan.core.result import Result
 from petgan.core.version import VERSION
-from petgan.tasks import Task, all_tasks
+from petgan.tasks import TASKS, Task
 from petgan.tasks.options import Option
 
 _GROUPS = {
@@ -48,7 +48,7 @@ def _parser() -> argparse.ArgumentParser:
     parser = _Parser(prog="petgan", description="Prepare, synthesize and evaluate amyloid PET.")
     parser.add_argument("--version", action="version", version=f"petgan {VERSION}")
     commands = {"": parser.add_subparsers(metavar="COMMAND", required=True)}
-    for verb, task in all_tasks().items():
+    for verb, task in TASKS.items():
         group, _, name = verb.rpartition(" ")
         if group not in commands:
             group_parser = commands[""].add_parser(group, help=_GROUPS[group])

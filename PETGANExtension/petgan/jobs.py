@@ -18,7 +18,7 @@ from petgan.core.errors import Cancelled, PetganError
 from petgan.core.files import read_document, write_document
 from petgan.core.progress import Clock, Listener, Progress
 from petgan.core.result import Result
-from petgan.tasks import Task, all_tasks
+from petgan.tasks import TASKS, Task
 
 _TASK, _STATUS, _CANCEL, _LOG = "task.json", "status.json", "cancel", "log.txt"
 _INTERIM = ".interim.json"
@@ -117,7 +117,7 @@ def run_job(folder: Path) -> None:
     described = read_document(folder / _TASK, _JOB_FORMAT)
     listener = _FileListener(folder, Path(described["settings"]["out"]))
     try:
-        all_tasks()[described["verb"]](**described["settings"]).run(Progress(listener))
+        TASKS[described["verb"]](**described["settings"]).run(Progress(listener))
         listener.write(Status("finished", 1.0, "Done"))
     except Cancelled:
         listener.write(Status("cancelled", message="Cancelled"))

@@ -17,10 +17,10 @@ def task_pages(host):
 def test_the_panels_offer_every_option_of_every_task_and_load_nothing_heavy(host):
     import slicer
 
-    from petgan.tasks import all_tasks
+    from petgan.tasks import TASKS
 
     pages = task_pages(host)
-    for verb, task in all_tasks().items():
+    for verb, task in TASKS.items():
         offered = {name for page in pages if page.verb == verb for name in page.form.fields}
         assert verb == "demo" or offered >= {option.name for option in task.options()}, verb
     assert all(field.widget.toolTip for page in pages for field in page.form.fields.values())
@@ -32,10 +32,10 @@ def test_the_panels_offer_every_option_of_every_task_and_load_nothing_heavy(host
 
 
 def test_an_untouched_form_gives_the_command_lines_defaults(host):
-    from petgan.tasks import all_tasks
+    from petgan.tasks import TASKS
 
     for page in task_pages(host):
-        for option in all_tasks()[page.verb].options():
+        for option in TASKS[page.verb].options():
             field = page.form.fields.get(option.name)
             if field and field.value() is not None and option.name != "centiloid":
                 assert option.coerce(field.value()) == option.default, (page.verb, option.name)

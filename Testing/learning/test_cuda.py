@@ -36,8 +36,11 @@ def test_a_3d_generator_agrees_with_the_cpu(preset):
 @pytest.mark.parametrize("generator", [KangGenerators, BrainGenerator])
 def test_a_slice_generator_agrees_with_the_cpu(generator):
     torch.manual_seed(0)
+    generator = generator(8)
+    for weight in generator.state_dict().values():
+        weight += 0.05 * torch.rand(weight.shape) if weight.is_floating_point() else 0
     noise = torch.randn(generator.noise_size)
-    cpu, cuda = outputs(generator(8), lambda network, device: network.slab(noise.to(device), 1))
+    cpu, cuda = outputs(generator, lambda network, device: network.slab(noise.to(device), 1))
     assert (cpu - cuda).abs().mean() < 0.02 * cpu.abs().mean()
 
 

@@ -7,7 +7,7 @@ import pytest
 import petgan
 from petgan.cli import main
 from petgan.jobs import Job
-from petgan.tasks import all_tasks
+from petgan.tasks import TASKS
 
 
 def test_help_loads_nothing_heavy():
@@ -21,14 +21,14 @@ def test_help_loads_nothing_heavy():
     assert not {"torch", "numpy", "SimpleITK", "matplotlib"} & set(output.split())
 
 
-@pytest.mark.parametrize("verb", all_tasks())
+@pytest.mark.parametrize("verb", TASKS)
 def test_every_verb_explains_each_of_its_options(verb, capsys):
     with pytest.raises(SystemExit):
         main([*verb.split(), "--help"])
     shown = capsys.readouterr().out
-    for option in all_tasks()[verb].options():
+    for option in TASKS[verb].options():
         assert (option.name if option.about.positional else option.flag) in shown
-    assert getattr(petgan, all_tasks()[verb].__name__).verb == verb
+    assert getattr(petgan, TASKS[verb].__name__).verb == verb
 
 
 @pytest.mark.parametrize(

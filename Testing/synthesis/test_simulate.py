@@ -31,13 +31,18 @@ def test_the_standard_regions_measure_the_burden_that_was_set(anatomy, tracer):
     assert TRACERS[tracer].centiloid(suvr) == pytest.approx(70, abs=0.1)
 
 
-def test_amyloid_erases_the_contrast_of_white_matter(anatomy):
-    def contrast(centiloid):
-        chance = np.random.default_rng(1)
-        pet = expected_suvr(anatomy, TRACERS["florbetaben"], centiloid, Scanner(7, 0), chance).data
-        return pet[np.isin(anatomy.labels, (81, 82))].mean() / pet[anatomy.cortex > 0].mean()
+@pytest.mark.parametrize(("group", "centiloid"), [("neg", 2), ("pos", 83)])
+def test_white_matter_stands_out_as_in_real_group_means(anatomy, shared, group, centiloid):
+    def contrast(pet, labels, cortex):
+        return pet[np.isin(labels, (81, 82))].mean() / pet[cortex > 0].mean()
 
-    assert contrast(0) > 1.25 > 1.05 > contrast(100)
+    atlas, chance = load_atlas(), np.random.default_rng(1)
+    real = resample(read_scan(shared / f"data/pet-means/florbetaben_{group}.nii.gz"), atlas.grid)
+    # A mean of many brains is blurred by their differences as well as by the scanner.
+    made = expected_suvr(anatomy, TRACERS["florbetaben"], centiloid, Scanner(11, 0), chance)
+    assert contrast(made.data, anatomy.labels, anatomy.cortex) == pytest.approx(
+        contrast(real.data, atlas.labels.data, atlas.cortex.data), rel=0.08
+    )
 
 
 def test_noise_has_the_scanners_strength_and_is_correlated():

@@ -21,6 +21,9 @@ from petgan.imaging.volume import Volume
 _SMOOTHING = 4.0  # Of the PET, against noise, in mm.
 _RESOLUTIONS = (5.0, 6.5, 8.0, 10.0)  # Of the smoothed PET.
 _MARGIN = 16
+# Regional uptake, which the anatomy cannot predict, is smooth and would pass for a shift. So the
+# last fit sees only what a blur of this many mm removes.
+_DETAIL = 12.0
 # T1 intensities, as shares of white matter's, between which uptake is interpolated.
 _BRAIN_KNOTS = (0.2, 0.45, 0.65, 0.85, 1.0)
 _OUTER_KNOTS = (0.05, 0.3, 0.7, 1.2)
@@ -28,10 +31,14 @@ _OUTER_KNOTS = (0.05, 0.3, 0.7, 1.2)
 
 @dataclass(frozen=True, eq=False)
 class Anatomy:
-    """Class maps of shape (m, ...) on the MNI grid. `affine` takes that grid to the MRI or CT."""
+    """Class maps of shape (m, ...) on the MNI grid. `affine` takes that grid to the MRI or CT.
+
+    The last fit sees the brain and `margin` mm round it.
+    """
 
     classes: np.ndarray
     affine: np.ndarray
+    margin: float = _MARGIN
 
     @classmethod
     def of_mri(cls, head: Head, affine: np.ndarray) -> "Anatomy":
@@ -43,22 +50,27 @@ class Anatomy:
         brain = _shares(t1, _BRAIN_KNOTS) * inside
         grey = brain[2] + (brain[1] + brain[3]) / 2
         outer = _shares(t1, _OUTER_KNOTS)[1:] * (1 - inside)
-        return cls(np.stack([grey, *brain[[0, 1, 3, 4]], grey * hindbrain, *outer]), affine)
+        return cls(np.stack([grey, *brain[[0, 1, 3, 4]], grey * hindbrain, *outer]), affine, 4)
 
     def register(self, pet: Head, starts: Sequence[np.ndarray]) -> Alignment:
         """The rigid transform from the anatomy to the PET, refined from the best of `starts`."""
         classes = self._reduced()
         centre = moved(self.affine, BRAIN_CENTRE[:, None])[:, 0]
-        scan, coarse = pet.sampler(9.0), self._model(classes, 11.0, 8.0)
+        scan, coarse = pet.sampler(9.0), self._model(_at(classes, 11.0), 8.0, _MARGIN)
         fits = [
             fit_affine(scan, coarse, rigid_about(start, centre) @ self._origin, True, 25, 0.1)
             for start in starts
         ]
         matrix = max(fits, key=lambda fit: fit.merit).matrix
-        scan = pet.sampler(_SMOOTHING)
-        trials = {fwhm: self._model(classes, fwhm, 8.0) for fwhm in _RESOLUTIONS}
-        fwhm = max(trials, key=lambda f: fit_affine(scan, trials[f], matrix, True, 1).explained)
-        matrix = fit_affine(scan, self._model(classes, fwhm, 4.0), matrix, True, 20, 0.01).matrix
+        scan = Sampler(_detail(blur(pet.volume, _SMOOTHING)))
+
+        def explained(maps: Volume) -> float:
+            return fit_affine(scan, self._model(maps, 8.0, self.margin), matrix, True, 3).explained
+
+        maps = max((_detail(_at(classes, fwhm)) for fwhm in _RESOLUTIONS), key=explained)
+        matrix = fit_affine(
+            scan, self._model(maps, 4.0, self.margin), matrix, True, 20, 0.01
+        ).matrix
         return self._judged(pet, classes, matrix @ np.linalg.inv(self._origin))
 
     def judge(self, pet: Head, matrix: np.ndarray) -> Alignment:
@@ -74,10 +86,9 @@ class Anatomy:
     def _reduced(self) -> Volume:
         return blur(Volume(self.classes, load_atlas().grid.affine), 4.0, 4.0)
 
-    def _model(self, classes: Volume, fwhm: float, spacing: float) -> Model:
-        smooth = blur(classes, np.sqrt(fwhm**2 - 16), spacing)
-        depth = blur(load_atlas().depth, 0, spacing)
-        mask = (depth.data > -_MARGIN) & np.isfinite(smooth.data[0])
+    def _model(self, classes: Volume, spacing: float, margin: float) -> Model:
+        smooth, depth = (blur(volume, 0, spacing) for volume in (classes, load_atlas().depth))
+        mask = (depth.data > -margin) & np.isfinite(smooth.data[0])
         points, maps = points_of(mask, depth.grid), smooth.data[:, mask]
         # Amyloid is patchy and lopsided, which must not pass for a shift.
         x, y, z = (points - BRAIN_CENTRE[:, None].astype(np.float32)) / 70
@@ -91,6 +102,14 @@ class Anatomy:
         points = points_of(mask, depth.grid)
         values, _ = Sampler(blur(pet.volume, 7.0))(matrix @ self.affine, points)
         return Alignment(matrix, likeness(values, smooth.data[:, mask], points, depth.data[mask]))
+
+
+def _at(classes: Volume, fwhm: float) -> Volume:
+    return blur(classes, np.sqrt(fwhm**2 - 16))  # They have 4 mm of blur already.
+
+
+def _detail(volume: Volume) -> Volume:
+    return volume.with_data(volume.data - blur(volume, _DETAIL).data)
 
 
 def _shares(values: np.ndarray, knots: Sequence[float]) -> np.ndarray:

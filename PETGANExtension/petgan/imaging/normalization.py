@@ -77,7 +77,7 @@ def locate_pet(head: Head, start: np.ndarray | None = None) -> Alignment:
 
 def warp_pet(head: Head, affine: np.ndarray, template: Volume | None = None) -> Normalization:
     """A site's `template`, in MNI space, refines the model of what its scans look like."""
-    warp = pet_model.warp(head, affine, template)
+    affine, warp = pet_model.warp(head, affine, template)
     return Normalization(affine, warp, pet_likeness(head, affine, warp))
 
 

@@ -36,7 +36,8 @@ _MODEL_FWHM = 11.0  # A scanner's blur, that smoothing, and the folds that no wa
 _AFFINE_MARGIN = 4.0
 _WARP_MARGIN = 24.0
 _DETAIL = 22.0
-_STIFFNESS = 0.22
+_STIFFNESS = 0.5
+_REFITS = 2
 _GOOD_LIKENESS = 0.5
 
 
@@ -52,8 +53,8 @@ def align(head: Head, start: np.ndarray | None = None) -> Alignment:
     return find_head(head, _search_model(), refine, _GOOD_LIKENESS, start)
 
 
-def warp(head: Head, affine: np.ndarray, template: Volume | None = None) -> Warp:
-    """A site's `template` joins the tissue maps."""
+def warp(head: Head, affine: np.ndarray, template: Volume | None = None) -> tuple[np.ndarray, Warp]:
+    """The refined affine, and the warp that comes before it. A site's `template` joins the maps."""
     scan, depth = head.sampler(_SMOOTHING), blur(load_atlas().depth, 0, 4.0)
     mask = depth.data > -_WARP_MARGIN
     model = _model(_MODEL_FWHM, 4.0, _WARP_MARGIN)
@@ -74,7 +75,16 @@ def warp(head: Head, affine: np.ndarray, template: Volume | None = None) -> Warp
         return residual, trust / np.sqrt(unit**2 + residual**2)
 
     start = Warp.none().refined(_DETAIL)
-    return fit_warp(scan, affine, depth.grid, mask, mismatch, start, _STIFFNESS, 8, 6)
+
+    def fitted(affine: np.ndarray) -> Warp:
+        return fit_warp(scan, affine, depth.grid, mask, mismatch, start, _STIFFNESS, 8, 6)
+
+    # A stiff warp mends only part of an affine's error, so what it finds is handed to the affine.
+    brain = np.vstack([points_of(depth.data > 0, depth.grid), np.ones((depth.data > 0).sum())])
+    for _ in range(_REFITS):
+        shifts = fitted(affine).on(depth.grid)[:, depth.data > 0]
+        affine = affine + affine[:, :3] @ np.linalg.lstsq(brain.T, shifts.T)[0].T
+    return affine, fitted(affine)
 
 
 def score(scan: Sampler, affine: np.ndarray, warp: Warp) -> float:

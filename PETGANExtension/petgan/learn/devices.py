@@ -4,6 +4,7 @@ import os
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
+from functools import partial
 from typing import TypeVar
 
 import numpy as np
@@ -41,6 +42,8 @@ class Compute:
                 if isinstance(layer, nn.InstanceNorm3d) and not layer.affine and not self.is_cuda:
                     channels = layer.num_features
                     setattr(parent, name, nn.GroupNorm(channels, channels, affine=False))
+                if isinstance(layer, nn.Conv3d | nn.ConvTranspose3d) and not self.is_cuda:
+                    layer.forward = partial(_guarded_convolution, layer)  # type: ignore[method-assign]
         network.to(self.device)
         for weight in network.parameters():
             if weight.ndim in _CHANNELS_LAST:
@@ -95,6 +98,15 @@ def explained_memory_errors() -> Iterator[None]:
             "The GPU ran out of memory. Lower --batch-size, or set --device cpu. "
             "Any checkpoint is kept."
         ) from error
+
+
+def _guarded_convolution(layer: nn.Conv3d | nn.ConvTranspose3d, values: Tensor) -> Tensor:
+    """oneDNN's bfloat16 gradients are garbage when a volume is thinner than the kernel."""
+    is_thin = min(values.shape[2:]) < max(layer.kernel_size)
+    if not (is_thin and torch.is_autocast_enabled("cpu")):
+        return type(layer).forward(layer, values)  # type: ignore[arg-type]
+    with torch.autocast("cpu", enabled=False):
+        return type(layer).forward(layer, values.float()).bfloat16()  # type: ignore[arg-type]
 
 
 def _processor_has_bfloat16() -> bool:

@@ -1,5 +1,6 @@
 """The processes that torchrun starts. The first leads: it alone reads and writes files."""
 
+import gc
 import os
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
@@ -53,7 +54,7 @@ def leading() -> Iterator[None]:
     _join()
     yield
     invite(None)
-    distributed.destroy_process_group()
+    _leave()
 
 
 def follow() -> None:
@@ -65,13 +66,19 @@ def follow() -> None:
         if received[0] is None:
             break
         received[0]()
-    distributed.destroy_process_group()
+    _leave()
 
 
 def _join() -> None:
     has_gpu = int(os.environ["LOCAL_RANK"]) < torch.cuda.device_count()
     backend = "cpu:gloo,cuda:nccl" if has_gpu and distributed.is_nccl_available() else "gloo"
     distributed.init_process_group(backend, timeout=_PATIENCE)
+
+
+def _leave() -> None:
+    gc.collect()  # A DistributedDataParallel that outlives its group aborts the process at exit.
+    distributed.barrier()
+    distributed.destroy_process_group()
 
 
 def _joined() -> bool:

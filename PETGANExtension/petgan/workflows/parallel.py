@@ -49,7 +49,7 @@ def _backend(cluster: str) -> Iterator[None]:
     try:
         from distributed import Client, KilledWorker
     except ImportError as error:
-        raise PetganError("--cluster needs Dask. Run: pip install 'petgan[cluster]'") from error
+        raise PetganError("--cluster needs Dask. Run: pip install distributed") from error
     try:
         client = Client(cluster, timeout=_CONNECT_SECONDS)
     except (OSError, ValueError) as error:

@@ -19,6 +19,7 @@ from petgan.core.spaces import NAMED_LEVELS
 from petgan.learn.slices.kang import KangMethod
 from petgan.learn.slices.method import Slabs
 from petgan.learn.slices.modern import ModernMethod
+from petgan.learn.slices.sketch import pattern_count
 from petgan.report.pictures import write_slices
 from petgan.workflows import training as shared
 from petgan.workflows.prepared import ensure_prepared, load_slab
@@ -27,7 +28,7 @@ if TYPE_CHECKING:
     from petgan.tasks.train import TrainSlices
 
 RECIPES = {
-    "modern": shared.Recipe(steps=6000, validate_every=100, batch_size=8, rate=4e-4),
+    "modern": shared.Recipe(steps=4000, validate_every=200, batch_size=8, rate=4e-4),
     "paper": shared.Recipe(steps=12_000, validate_every=100, batch_size=64, rate=5e-5),
 }
 METHODS = {"modern": ModernMethod, "paper": KangMethod}
@@ -41,6 +42,10 @@ def train_slices(task: TrainSlices, out: Path, progress: Progress) -> Result:
     cohort = ensure_prepared(cohort, out / "prepared", progress.part(0, 0.1), task.workers)
     training, validation = _split(cohort, task.seed)
     recipe = RECIPES[task.preset].as_asked(task)
+    network = {"width": task.width}
+    if task.preset == "modern":
+        fewest = min(len(training.where(label=label).subjects) for label in AMYLOID_LABELS)
+        network["patterns"] = pattern_count(fewest)
 
     def slabs(rows: Cohort, part: Progress) -> Slabs:
         labels = np.array([AMYLOID_LABELS.index(row.label) for row in rows])
@@ -50,14 +55,14 @@ def train_slices(task: TrainSlices, out: Path, progress: Progress) -> Result:
         METHODS[task.preset],
         training=slabs(training, progress.part(0.1, 0.11)),
         validation=slabs(validation, progress.part(0.11, 0.12)),
-        width=task.width,
         batch_size=recipe.batch_size,
         rate=recipe.rate,
+        **network,
     )
     card = ModelCard(
         kind="slices",
         preset=task.preset,
-        network={"width": task.width},
+        network=network,
         trained_on=shared.data_origin(cohort),
         tracer=shared.one_tracer(cohort),
         training=shared.describe_run(recipe, training, validation),

@@ -14,7 +14,7 @@ from petgan.learn.filters import smooth
 from petgan.learn.method import Method
 
 SLAB_SHAPE = SLAB.shape[::-1]
-_SAMPLES_FOR_SCORE = 12
+_SAMPLES_FOR_SCORE = 32
 _SUBJECTS_FOR_SCALE = 64
 
 

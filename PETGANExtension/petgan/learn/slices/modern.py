@@ -11,7 +11,8 @@ from petgan.learn.method import Losses
 from petgan.learn.slices.method import Slabs, SliceMethod
 from petgan.learn.slices.networks import BrainCritic, BrainGenerator
 
-_R1_WEIGHT = 2.0
+_R1_WEIGHT = 0.5
+_BETAS = (0.5, 0.99)
 _SHIFT = 4
 
 
@@ -25,6 +26,7 @@ class ModernMethod(SliceMethod):
         training: Slabs,
         validation: Slabs,
         width: int,
+        patterns: int,
         batch_size: int,
         rate: float,
     ) -> None:
@@ -35,19 +37,16 @@ class ModernMethod(SliceMethod):
         shares = 0.5 / np.bincount(training.labels)[training.labels]
         self.cumulative_shares = compute.tensor(np.cumsum(shares, dtype=np.float32)[:-1])
 
-        generator = BrainGenerator(width)
-        for label in (0, 1):
-            members = training.members(label)
-            mean = sum(training.volumes[i].astype(np.float32) for i in members) / len(members)
-            generator.class_means[label, 0] = torch.from_numpy((mean + np.flip(mean, -1)) / 2)
+        generator = BrainGenerator(width, patterns)
+        generator.sketcher.fit(training)
         self.generator = self.keep("generator", generator)
         self.average = self.average_of("average", generator)
         self.critic = self.keep("critic", BrainCritic(width))
         self.generator_learner = self.learner(
-            generator, self.adam(generator, rate, (0.0, 0.99)), self._generator_loss
+            generator, self.adam(generator, rate / 2, _BETAS), self._generator_loss
         )
         self.critic_learner = self.learner(
-            self.critic, self.adam(self.critic, 2 * rate, (0.0, 0.99)), self._critic_loss
+            self.critic, self.adam(self.critic, rate, _BETAS), self._critic_loss
         )
 
     def step(self) -> Losses:
@@ -87,7 +86,7 @@ class ModernMethod(SliceMethod):
         return loss + _R1_WEIGHT / 2 * r1, {"critic": loss, "r1": r1}
 
     def _judge(self, scans: Tensor, label: Tensor, views: Tensor) -> list[Tensor]:
-        scans, means = _view(scans, views), _view(self.generator.class_means[label], views)
+        scans, means = _view(scans, views), _view(self.generator.sketcher.means[label], views)
         with self.compute.autocast():
             return self.critic(scans, means, label)
 

@@ -8,17 +8,9 @@ from torch.nn import functional
 
 from petgan.learn.filters import smooth
 from petgan.learn.slices.method import SLAB_SHAPE
+from petgan.learn.slices.sketch import COARSE, MOST_PATTERNS, Sketcher
 
-_STYLE = 64
-# The generator's three grids: 16, 8 and 4 mm. Each covers the slab.
-_GRIDS = ((5, 12, 10), (10, 24, 20), (19, 48, 40))
-_NOISE_CHANNELS = 4
-_GRAIN_PASSES = (1, 2, 5)
-_NOISE_SHAPES = (
-    (_STYLE,),
-    *((_NOISE_CHANNELS, *grid) for grid in _GRIDS),
-    (1, *SLAB_SHAPE),
-)
+_NOISE_SHAPE = (4, *(size // 2 for size in COARSE))
 # Scans differ from their class's mean by about this much SUVR.
 DEVIATION = 0.25
 
@@ -33,112 +25,53 @@ def _convolution(inputs: int, outputs: int, kernel: int = 3, stride: int = 1) ->
     return convolution
 
 
-def _crop(volumes: Tensor, shape: tuple[int, ...]) -> Tensor:
-    return volumes[:, :, : shape[0], : shape[1], : shape[2]]
-
-
 def _channels_last(*parts: Tensor) -> Tensor:
     return torch.cat(parts, 1).contiguous(memory_format=torch.channels_last_3d)
 
 
-class _Stage(nn.Module):
-    """Two convolutions, steered by the style and told the level, the class mean and fresh noise."""
-
-    def __init__(self, inputs: int, outputs: int, levels: int) -> None:
-        super().__init__()
-        self.entry = _convolution(inputs, outputs, 1)
-        self.guide = _convolution(2 * _NOISE_CHANNELS, outputs)
-        self.level = nn.Parameter(torch.zeros(outputs, levels, 1, 1))
-        self.first, self.second = _convolution(outputs, outputs), _convolution(outputs, outputs)
-        self.steering = nn.Linear(_STYLE, 4 * outputs)
-
-    def forward(self, features: Tensor, style: Tensor, noise: Tensor, mean: Tensor) -> Tensor:
-        grid = noise.shape[2:]
-        features = self.entry(features)
-        if features.shape[2:] != grid:
-            features = _crop(functional.interpolate(features, scale_factor=2.0), grid)
-        gain, shift, guide_gain, last_gain = self.steering(style)[..., None, None, None].chunk(4, 1)
-        guide = self.guide(_channels_last(noise, mean)) * (1 + guide_gain)
-        features = (features + guide + self.level.to(guide.dtype)) * 0.7
-        change = _leaky(self.first(features) * (1 + gain) + shift)
-        return _leaky(features + self.second(change) * (1 + last_gain) * 0.5)
-
-
 class BrainGenerator(nn.Module):
-    """One noise vector to all 36 levels of one brain, as a departure from its class's mean.
+    """One noise vector to all 36 levels of one brain: a sketch, which a small U-Net corrects.
 
-    PET has little detail below 4 mm, so the network stops there. Scanner grain is added last,
-    with a strength and coarseness that the network sets.
+    The U-Net works at 4 and 8 mm. It is told the class and the level, and starts by changing
+    nothing.
     """
 
-    noise_size = sum(math.prod(shape) for shape in _NOISE_SHAPES)
-    class_means: Tensor
-
-    def __init__(self, width: int = 32) -> None:
+    def __init__(self, width: int = 32, patterns: int = MOST_PATTERNS) -> None:
         super().__init__()
-        self.register_buffer("class_means", torch.zeros(2, 1, *SLAB_SHAPE))
-        self.label = nn.Embedding(2, _STYLE)
-        self.mapping = nn.Sequential(
-            nn.Linear(2 * _STYLE, 4 * _STYLE), nn.LeakyReLU(0.2), nn.Linear(4 * _STYLE, _STYLE)
-        )
-        widths = (4 * width, 4 * width, 2 * width, width)
-        self.start = nn.Parameter(torch.randn(widths[0], *_GRIDS[0]).flatten(1))
-        self.stages = nn.ModuleList(
-            _Stage(widths[index], widths[index + 1], grid[0]) for index, grid in enumerate(_GRIDS)
-        )
-        self.output = nn.Conv3d(width, 8 + 8, 1)
-        self.overall = nn.Linear(_STYLE, 4 + len(_GRAIN_PASSES))
-        nn.init.normal_(self.output.weight, std=0.02)
+        self.sketcher = Sketcher(patterns)
+        self.noise_size = self.sketcher.noise_size + math.prod(_NOISE_SHAPE)
+        self.condition = nn.Parameter(torch.zeros(2, width * COARSE[0]))
+        self.entry = _convolution(2, width, 4, 2)
+        self.down = _convolution(width, 2 * width, 3, 2)
+        self.middle = _convolution(2 * width + _NOISE_SHAPE[0], 2 * width)
+        self.up = _convolution(2 * width, width)
+        self.merge = _convolution(width, width)
+        self.output = nn.Conv3d(width, 8, 1, bias=False)
+        nn.init.zeros_(self.output.weight)
 
     def forward(self, noise: Tensor, label: Tensor) -> Tensor:
-        parts = noise.split([math.prod(shape) for shape in _NOISE_SHAPES], 1)
-        code, *details, grain = (
-            part.reshape(-1, *shape) for part, shape in zip(parts, _NOISE_SHAPES, strict=True)
-        )
-        style = self.mapping(torch.cat([code, self.label(label)], 1)) * 3
-        features = self.start.view(1, -1, *_GRIDS[0]).expand(len(noise), -1, -1, -1, -1)
-        for stage, detail in zip(self.stages, details, strict=True):
-            features = stage(features, style, detail, self._landmarks(detail.shape[2:])[label])
-        maps = self.output(features).float()
-        departure, loudness = (_unfold(half) for half in maps.chunk(2, 1))
-        weights = self.overall(style).float()[..., None, None, None]
-        trends = (self._trends()[label] * weights[:, :4]).sum(1, keepdim=True) * 0.2
-        clean = self.class_means[label] + trends + smooth(departure) * (2 * DEVIATION)
-        strength = (smooth(loudness) * 0.5).clamp(-4, 2).exp() * (clean.clamp_min(0) + 0.01).sqrt()
-        return (clean + strength * _coloured(grain, weights[:, 4:])).clamp_min(0)
+        for_sketch, own = noise.tensor_split([self.sketcher.noise_size], 1)
+        with torch.autocast("cuda" if noise.is_cuda else "cpu", enabled=False):
+            sketch = self.sketcher(for_sketch, label)
+        departure = (sketch - self.sketcher.means[label]) / DEVIATION
+        fine = self.entry(functional.pad(_channels_last(departure, sketch - 1), (0, 1, 0, 1)))
+        condition = self.condition[label].view(len(noise), -1, COARSE[0], 1, 1)
+        fine = _leaky(fine + condition.to(fine.dtype))
+        coarse = _channels_last(_leaky(self.down(fine)), own.view(-1, *_NOISE_SHAPE).to(fine.dtype))
+        context = functional.interpolate(self.up(_leaky(self.middle(coarse))), scale_factor=2.0)
+        correction = self.output(_leaky(self.merge(_leaky(fine + context))))
+        return (sketch + smooth(_unfold(correction.float())) * DEVIATION).clamp_min(0)
 
     def slab(self, noise: Tensor, label: int) -> Tensor:
         return self(noise[None], torch.full((1,), label, device=noise.device))[0, 0]
-
-    def _trends(self) -> Tensor:
-        """Ways in which whole scans vary: gain, burden, resolution and the other class."""
-        own, other = self.class_means, self.class_means.flip(0)
-        detail = own - smooth(own, 2)
-        return torch.cat([own * 0.3, own - other, detail * 3, (own - 1).clamp_min(0) * 0.5], 1)
-
-    def _landmarks(self, grid: tuple[int, ...]) -> Tensor:
-        """The class means on a stage's grid, from which it can tell where it is in the brain."""
-        factor = 2 ** (len(_GRIDS) - _GRIDS.index(tuple(grid)))  # type: ignore[arg-type]
-        padding = [0, grid[2] * factor - SLAB_SHAPE[2], 0, grid[1] * factor - SLAB_SHAPE[1]]
-        padding += [0, grid[0] * factor - SLAB_SHAPE[0]]
-        padded = functional.pad(self._trends() * 2, padding, mode="replicate")
-        return functional.avg_pool3d(padded, factor)
 
 
 def _unfold(maps: Tensor) -> Tensor:
     """Eight channels at 4 mm as one at 2 mm."""
     count, _, depth, height, width = maps.shape
     blocks = maps.reshape(count, 2, 2, 2, depth, height, width).permute(0, 4, 1, 5, 2, 6, 3)
-    return _crop(blocks.reshape(count, 1, 2 * depth, 2 * height, 2 * width), SLAB_SHAPE)
-
-
-def _coloured(white: Tensor, weights: Tensor) -> Tensor:
-    """White noise through a weighted sum of fine, middling and coarse filters."""
-    grain, done = torch.zeros_like(white), 0
-    for index, passes in enumerate(_GRAIN_PASSES):
-        white, done = smooth(white, passes - done), passes
-        grain = grain + white * (0.4 + weights[:, index : index + 1] * 0.5) * 0.2 * passes**0.75
-    return grain
+    whole = blocks.reshape(count, 1, 2 * depth, 2 * height, 2 * width)
+    return whole[..., : SLAB_SHAPE[1], : SLAB_SHAPE[2]]
 
 
 class BrainCritic(nn.Module):
