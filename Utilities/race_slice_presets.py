@@ -8,13 +8,13 @@ features, averaged over both classes and the six named levels.
 
 import sys
 from pathlib import Path
+from typing import Literal
 
 import numpy as np
 
 import petgan
 from petgan.cohorts.table import read_cohort
 from petgan.core.cohort import AMYLOID_LABELS, Cohort
-from petgan.core.progress import SILENT
 from petgan.core.result import Cell, Table
 from petgan.core.spaces import NAMED_LEVELS
 from petgan.stats.distances import mmd
@@ -32,7 +32,7 @@ def mean_mmd(real: Cohort, other: Cohort) -> float:
             [load_slab(row) for row in c.where(label=label).rows[:_SAMPLES]] for c in (real, other)
         ]
         first, second = (
-            slab_features(np.stack(s), SILENT, list(NAMED_LEVELS.values())) for s in slabs
+            slab_features(np.stack(s), levels=list(NAMED_LEVELS.values())) for s in slabs
         )
         distances += [mmd(first[:, level], second[:, level]) for level in range(len(NAMED_LEVELS))]
     return float(np.mean(distances))
@@ -41,12 +41,13 @@ def mean_mmd(real: Cohort, other: Cohort) -> float:
 def main(training: Path, held_out: Path, work: Path, minutes: float) -> None:
     real = read_cohort(held_out)
     rows: list[list[Cell]] = [["training scans", None, None, mean_mmd(real, read_cohort(training))]]
-    for preset, share in (("paper", 1.0), ("modern", 0.2)):
+    shares: dict[Literal["paper", "modern"], float] = {"paper": 1.0, "modern": 0.2}
+    for preset, share in shares.items():
         trained = petgan.TrainSlices(
             cohort=training, preset=preset, minutes=minutes * share, out=work / preset
         ).run()
         samples = petgan.Sample(
-            model=trained.files["model"], count=_SAMPLES, out=work / "samples", overwrite=True
+            model=str(trained.files["model"]), count=_SAMPLES, out=work / "samples", overwrite=True
         ).run()
         score = mean_mmd(real, read_cohort(samples.files["cohort"]))
         rows.append([preset, trained.values["training_seconds"], trained.values["steps"], score])

@@ -98,7 +98,7 @@ def test_slight_shear_is_read_and_survives_conversion(tmp_path):
 
 
 @pytest.mark.parametrize("fault", ["shifted", "flipped", "flipped in place", "scaled"])
-@pytest.mark.parametrize(("qcode", "scode"), itertools.product([0, 1, 2], [1, 2, 4]))
+@pytest.mark.parametrize(("qcode", "scode"), [*itertools.product([0, 1, 2], [1, 2, 4])])
 def test_two_places_are_settled_as_itk_does(tmp_path, fault, qcode, scode):
     other = AFFINE @ np.diag([{"shifted": 1, "scaled": 1.2}.get(fault, -1), 1, 1, 1])
     other[0, 3] += 0 if fault == "flipped in place" else 30

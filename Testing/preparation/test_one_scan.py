@@ -30,12 +30,21 @@ def through_mri(subjects, tmp_path_factory):
     return prepare(tmp_path_factory.mktemp("mri"), row.pet, mri=row.mri, tracer="Neuraceq")
 
 
-def test_the_motion_and_the_burden_are_recovered(subjects, through_mri):
+def test_the_motion_is_recovered(subjects, tmp_path):
+    errors = []
+    for row in subjects:
+        files = (
+            row.extra["true_motion_file"],
+            prepare(tmp_path, row.pet, mri=row.mri).files["coregistration"],
+        )
+        truth, found = (matrix_of(read_transform(Path(file))) for file in files)
+        mri = read_scan(row.mri)
+        errors.append(cases.mean_distance(found, truth, mri.with_data(mri.data > 600)))
+    assert np.mean(errors) < 0.4
+
+
+def test_the_burden_is_recovered(subjects, through_mri):
     row = subjects[1]
-    truth = matrix_of(read_transform(Path(row.extra["true_motion_file"])))
-    found = matrix_of(read_transform(through_mri.files["coregistration"]))
-    mri = read_scan(row.mri)
-    assert cases.mean_distance(found, truth, mri.with_data(mri.data > 600)) < 0.4
     assert through_mri.values["suvr"] == pytest.approx(float(row.extra["true_suvr"]), rel=0.015)
     assert through_mri.values["centiloid"] == pytest.approx(
         153.4 * through_mri.values["suvr"] - 154.9, abs=0.1

@@ -58,7 +58,7 @@ def test_the_demo_model_draws_distinct_brains_that_show_their_class(sampled):
     negative, positive = volumes(sampled, "negative"), volumes(sampled, "positive")
     assert negative[:, cortex > 0].mean(1).max() < 1.17 < positive[:, cortex > 0].mean(1).min()
     contrasts = [v[:, white].mean() / v[:, cortex > 0].mean() for v in (negative, positive)]
-    assert contrasts[0] > 1.2 > 1.1 > contrasts[1]
+    assert contrasts[0] > 1.4 and contrasts[1] == pytest.approx(1, abs=0.15)
     for scans in (negative, positive):
         assert pdist(scans[:, regions > 0]).min() / np.sqrt((regions > 0).sum()) > 0.08
         # One brain, not 36: neighbouring levels depart from the mean together.

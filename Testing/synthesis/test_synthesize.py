@@ -110,7 +110,7 @@ def test_what_is_not_a_t1_gets_one_message(raw, tmp_path, capsys, fault):
     [
         ("weights.safetensors", lambda data: data[:-1] + bytes([data[-1] ^ 1]), "damaged"),
         ("card.json", lambda data: data[:40], "damaged"),
-        ("card.json", lambda data: data.replace(b'"width": 32', b'"width": 9999'), "does not fit"),
+        ("card.json", lambda data: data.replace(b'"width": ', b'"width": 99'), "does not fit"),
         ("card.json", lambda data: data.replace(b'"modern"', b"[]"), "not a whole model card"),
     ],
 )

@@ -40,15 +40,14 @@ def run() -> Table:
         files = (write_volume(scan, Path(folder, "pet.nii.gz")) for scan in scans)
         pairs = [(_dccc(file), _ours(file)) for file in files]
     rows: list[list[Cell]] = []
+    peers = float(np.median([timed.seconds for (_, timed), _ in pairs]))
     for name, found in zip(("DCCC", "PETGAN"), zip(*pairs, strict=True), strict=True):
         suvrs = np.array([suvr for suvr, _ in found])
         seconds = float(np.median([timed.seconds for _, timed in found]))
         errors, drift = np.abs(suvrs[posed:] / truth - 1), np.abs(suvrs[1:posed] / suvrs[0] - 1)
-        rows.append(
-            [name, seconds, rows[0][1] / seconds if rows else 1.0]  # type: ignore[operator]
-            + [max(timed.peak_mb for _, timed in found), f"{errors.mean():.2%}"]
-            + [f"{errors.max():.2%}", f"{drift.max():.2%}", float(suvrs[0])]
-        )
+        shares = [f"{share:.2%}" for share in (errors.mean(), errors.max(), drift.max())]
+        peak = max(timed.peak_mb for _, timed in found)
+        rows.append([name, seconds, peers / seconds, peak, *shares, float(suvrs[0])])
     columns = ["Tool", "Seconds", "Speed-up", "Peak MB", "Mean error", "Worst error"]
     return Table(
         "SUVR from PET alone",

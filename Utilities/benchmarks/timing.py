@@ -9,7 +9,7 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
-from petgan.core.result import Table
+from petgan.core.result import Cell, Table
 
 SHARED_DATA = Path(__file__).resolve().parents[3] / "shared" / "data"
 PETGAN = [sys.executable, "-m", "petgan"]
@@ -53,7 +53,8 @@ def time_process(command: Sequence[str | Path]) -> Timed:
 def show(table: Table) -> None:
     """Print a table as Markdown."""
     print(f"\n{table.title}\n")
-    for row in [table.columns, ["---"] * len(table.columns), *table.rows]:
+    rows: list[Sequence[Cell]] = [table.columns, ["---"] * len(table.columns), *table.rows]
+    for row in rows:
         cells = [f"{cell:.4g}" if isinstance(cell, float) else str(cell) for cell in row]
         print(f"| {' | '.join(cells)} |", flush=True)
     if table.caption:

@@ -10,6 +10,7 @@ from typing import Any
 from petgan.core.errors import PetganError
 
 DATA = Path(__file__).resolve().parents[1] / "data"
+DRAFT = ".draft-"
 MAX_DOCUMENT_BYTES = 256 * 2**20
 
 
@@ -17,7 +18,7 @@ MAX_DOCUMENT_BYTES = 256 * 2**20
 def atomic(path: Path) -> Iterator[Path]:
     """Yield a draft with the same suffix, which becomes `path` only if the block finishes."""
     path.parent.mkdir(parents=True, exist_ok=True)
-    draft = path.with_name(f".draft-{os.getpid()}-{path.name}")
+    draft = path.with_name(f"{DRAFT}{os.getpid()}-{path.name}")
     try:
         yield draft
         draft.replace(path)

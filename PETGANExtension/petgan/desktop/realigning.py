@@ -54,10 +54,10 @@ class Realigner:
         if not scan.raw.pet:
             raise PetganError(scan.reason)
         earlier = petgan.Prepare.earlier_settings(review.folder)
-        choice = {
+        choice: dict[str, Any] = {
             name: earlier[name] for name in ("series", "frames", "minutes") if name in earlier
         }
-        raw = [{"scan": scan.raw.pet, **choice}]
+        raw: list[dict[str, Any]] = [{"scan": scan.raw.pet, **choice}]
         if frame == "anatomy":
             raw.append(
                 {"scan": scan.raw.mri or scan.raw.ct, "modality": "mri" if scan.raw.mri else "ct"}

@@ -116,7 +116,7 @@ def _cropped(scan: Volume, name: str) -> Volume:
     spans = [np.flatnonzero(filled.any(axis=others)) for others in ((1, 2), (0, 2), (0, 1))]
     scan = cut(scan, [span[0] for span in spans], [span[-1] + 1 for span in spans])
     data = scan.data
-    size = data.shape * scan.grid.spacing
+    size = np.array(data.shape) * scan.grid.spacing
     if size.min() < 40 or size.max() > _LONGEST_SIDE_MM or min(data.shape) < 8:
         sides = " × ".join(f"{side:.0f}" for side in size)
         raise PetganError(

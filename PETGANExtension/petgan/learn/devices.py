@@ -118,7 +118,7 @@ def _cuda_device(name: str) -> torch.device:
     kind, _, number = name.partition(":")
     if kind not in ("auto", "cuda") or not (number == "" or number.isdecimal()):
         raise PetganError(f"--device is '{name}', and must be auto, cpu, cuda or cuda:N.")
-    index = int(number or os.environ.get("LOCAL_RANK", 0))
+    index = int(number or os.environ.get("LOCAL_RANK", "0"))
     if index >= torch.cuda.device_count():
         raise PetganError(
             f"Torch {torch.__version__} sees {torch.cuda.device_count()} CUDA devices, so it "

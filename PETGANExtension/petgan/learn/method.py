@@ -114,7 +114,7 @@ class Method(ABC):
     def update_average(self, average: nn.Module, network: nn.Module) -> None:
         """Average over about the last twentieth of the steps so far (Karras et al. 2024, eq. 2)."""
         weight = 1 - (1 - 1 / (self.steps_done + 1)) ** 18
-        averaged, current = list(average.parameters()), list(network.parameters())
-        changes = torch._foreach_sub(current, averaged)
+        averaged: list[Tensor] = list(average.parameters())
+        changes = torch._foreach_sub(tuple(network.parameters()), averaged)
         torch._foreach_mul_(changes, weight)
         torch._foreach_add_(averaged, changes)

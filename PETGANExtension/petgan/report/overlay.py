@@ -40,7 +40,8 @@ def write_overlay(
         picture.paste(Image.fromarray(strip), (0, top + _LINE))
     left = 6.0
     legend = {"brain": _BRAIN, "cortex": _CORTEX, reference: _REFERENCE}
-    for text, colour in (*legend.items(), ("The subject's right is on the left.", "silver")):
+    legend["The subject's right is on the left."] = (192, 192, 192)
+    for text, colour in legend.items():
         pen.text((left, picture.height - _LINE + 2), text, colour, font)
         left += font.getlength(text) + 18
     with atomic(path) as draft:

@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import Any
 
 from petgan.core.errors import PetganError
-from petgan.core.files import inside, read_document, write_document
+from petgan.core.files import DRAFT, inside, read_document, write_document
 from petgan.core.result import RESULT_FILE
 
 STATE_FOLDER = ".petgan"
@@ -32,11 +32,15 @@ def output_folder(
     out: Path,
     verb: str,
     settings: dict[str, Any],
+    fixed: list[str],
     inputs: list[Path],
     resumable: bool,
     overwrite: bool,
 ) -> Iterator[None]:
-    """Hold `out` for one run. If the run fails, and cannot resume, the folder is put back."""
+    """Hold `out` for one run. If the run fails, and cannot resume, the folder is put back.
+
+    A run that resumes must keep the settings that are named in `fixed`.
+    """
     state = out / STATE_FOLDER
     record, replaced = state / _RUN_FILE, state / "replaced"
     if out.exists() and not out.is_dir():
@@ -51,13 +55,14 @@ def output_folder(
             earlier = read_run(out) if _entries(out) else None
             wanted = {"verb": verb, "settings": settings}
             if earlier and not overwrite:
-                _check_may_continue(out, earlier, wanted, resumable)
+                _check_may_continue(out, earlier, verb, {n: settings[n] for n in fixed}, resumable)
             resuming = bool(earlier) and resumable and not overwrite
             # What the user added to a finished folder is theirs, and stays.
             made = _made_by(earlier, out) if earlier else set()
             theirs = _entries(out) - made
             if resuming:
                 (out / RESULT_FILE).unlink(missing_ok=True)
+                _remove(list(out.rglob(f"{DRAFT}*")))  # A kill leaves them.
             else:
                 _set_aside(out, _entries(out) & made, replaced, inputs)
             write_document(record, wanted | {"theirs": sorted(theirs)}, _RUN_FORMAT)
@@ -99,13 +104,13 @@ def _made_by(run: dict[str, Any], out: Path) -> set[str]:
 
 
 def _check_may_continue(
-    out: Path, earlier: dict[str, Any], wanted: dict[str, Any], resumable: bool
+    out: Path, earlier: dict[str, Any], verb: str, fixed: dict[str, Any], resumable: bool
 ) -> None:
     remedy = "Use a new folder, or add --overwrite to replace it."
     finished = (out / RESULT_FILE).exists()
-    if earlier["verb"] != wanted["verb"] or (finished and not resumable):
+    if earlier["verb"] != verb or (finished and not resumable):
         raise PetganError(f"{out} already holds a run of `petgan {earlier['verb']}`. {remedy}")
-    for name, value in wanted["settings"].items():
+    for name, value in fixed.items():
         if (before := earlier["settings"].get(name, value)) != value:
             raise PetganError(f"{out} holds a run with {name} = {before}, not {value}. {remedy}")
 

@@ -80,10 +80,10 @@ class Task(ABC):
     def run(self, progress: Progress = SILENT) -> Result:
         out = self.out or self._default_folder()
         settings = self.settings(relative_to=out)
-        fixed = {o.name: settings[o.name] for o in self.options() if not o.about.adjustable}
+        fixed = [option.name for option in self.options() if not option.about.adjustable]
         try:
             with output_folder(
-                out, self.verb, fixed, self._inputs(), self.resumable, self.overwrite
+                out, self.verb, settings, fixed, self._inputs(), self.resumable, self.overwrite
             ):
                 result = self.perform(out, progress)
                 result.provenance = {
@@ -116,11 +116,12 @@ class Task(ABC):
         if run is None or run["verb"] != cls.verb:
             raise PetganError(f"{out} does not hold a run of `petgan {cls.verb}`.")
         paths = {option.name for option in cls.options() if option.type is Path}
-        fixed = {option.name for option in cls.options() if not option.about.adjustable}
+        # Not workers, a cluster or leave to overwrite: those belong to one run on one machine.
+        kept = {o.name for o in cls.options() if not (o.about.adjustable and o.about.advanced)}
         return {
             name: (out / value).resolve() if value and name in paths else value
             for name, value in run["settings"].items()
-            if name in fixed
+            if name in kept
         } | {"out": out}
 
     def settings(self, relative_to: Path | None = None) -> dict[str, Any]:

@@ -12,6 +12,7 @@ from petgan.imaging.normalization import normalize_mri
 from petgan.imaging.reading import read_scan
 from petgan.imaging.resampling import resample
 from petgan.imaging.suvr import measure
+from petgan.imaging.volume import Volume
 from petgan.imaging.writing import write_volume
 from petgan.workflows.translation import Head, Synthesizer
 
@@ -31,7 +32,8 @@ def demo(mri_file: Path | None, out: Path, progress: Progress) -> Result:
         synthetic=True,
     )
 
-    pets, measured = {}, {}
+    pets: dict[float | None, Volume] = {}
+    measured = {}
     for key, centiloid in progress.part(0.2, 0.8).track(_BURDENS.items(), "Synthesizing"):
         pets[centiloid] = pet = synthesizer.draw(head, centiloid)
         path = out / f"synthetic_pet_{centiloid:g}CL.nii.gz"

@@ -1,5 +1,8 @@
 """The one parallel map: in this process, in local processes, or on a Dask cluster."""
 
+import os
+import threading
+import time
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import BrokenExecutor
 from contextlib import closing, contextmanager
@@ -39,13 +42,26 @@ def run_each(
                 ) from error
 
 
+def _end_with(parent: int) -> None:
+    """A worker of a killed job would otherwise live on, and write beside the job's next run."""
+
+    def watch() -> None:
+        while os.getppid() == parent:
+            time.sleep(0.2)
+        os._exit(1)
+
+    if os.name == "posix":  # On Windows a process keeps its parent's number.
+        threading.Thread(target=watch, daemon=True).start()
+
+
 @contextmanager
 def _backend(cluster: str) -> Iterator[None]:
-    if not cluster:
-        yield
-        return
     from joblib import parallel_config
 
+    if not cluster:
+        with parallel_config("loky", initializer=_end_with, initargs=(os.getpid(),)):
+            yield
+        return
     try:
         from distributed import Client, KilledWorker
     except ImportError as error:

@@ -61,10 +61,11 @@ def _one_scan(row: Row, settings: Settings, out: Path, progress: Progress) -> Re
         notes.append(f"This PET is {made.row.origin}.")
     if row.mri and row.ct:
         notes.append("The PET was registered to the MRI, so the CT was not used.")
+    by_region = {"centiloid-cortex": measured.suvr} | measured.regions
     regions = Table(
         "Regional SUVR",
         ["region", "suvr"],
-        [["centiloid-cortex", measured.suvr], *map(list, measured.regions.items())],
+        [[name, suvr] for name, suvr in by_region.items()],
         f"Mean uptake over that of the reference region ({measured.reference}).",
     )
     return Result(

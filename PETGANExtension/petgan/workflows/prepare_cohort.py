@@ -54,7 +54,8 @@ def prepare_rows(
     ):
         scan, own = Scan(name, row), settings
         if alignment := review.alignment(scan):
-            own = replace(own, **{"start" if alignment.stem == "mni" else "guess": alignment})
+            from_mni = alignment.stem == "mni"
+            own = replace(own, start=alignment) if from_mni else replace(own, guess=alignment)
         scan = replace(scan, recipe=_recipe(row, own))
         own = replace(own, overrule=review.decision(scan) == "accept")
         work = _Work(scan, own, review.scan_folder(scan))

@@ -129,7 +129,7 @@ def _place(
     if normalized:
         return placement.place_as_it_is(head)
     files = (settings.start, settings.guess, settings.registration)
-    hints = Hints(*(path and matrix_of(read_transform(path)) for path in files))
+    hints = Hints(*(matrix_of(read_transform(path)) if path else None for path in files))
     if mri is not None:
         if row.origin == "synthetic" and not any(files):  # It was drawn over this very MRI.
             hints = Hints(registration=np.eye(4))

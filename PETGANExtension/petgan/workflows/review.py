@@ -55,7 +55,8 @@ class Scan:
     @classmethod
     def restore(cls, stored: dict[str, Any], folder: Path) -> Scan:
         rows = {key: stored[key] and _row(stored[key], folder) for key in ("raw", "prepared")}
-        return cls(**stored | rows)
+        fields: dict[str, Any] = stored | rows
+        return cls(**fields)
 
 
 class Review:

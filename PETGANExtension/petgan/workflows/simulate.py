@@ -141,7 +141,7 @@ def _store_raw(
 
 def _burden(task: Simulate, positive: bool, chance: np.random.Generator) -> float:
     if task.centiloid_range:
-        return chance.uniform(*task.centiloid_range)
+        return chance.uniform(min(task.centiloid_range), max(task.centiloid_range))
     if positive:
         return float(np.clip(chance.normal(80, 24), 35, 150))
     return float(np.clip(chance.normal(1, 7), -15, 15))

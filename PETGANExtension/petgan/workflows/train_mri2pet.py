@@ -46,7 +46,7 @@ def train_mri2pet(task: TrainMri2Pet, out: Path, progress: Progress) -> Result:
     takes_burden = task.preset == "modern"
 
     def pairs(rows: Cohort, part: Progress) -> Pairs:
-        centiloids = np.float32([_burden(row) if takes_burden else 0 for row in rows])
+        centiloids = np.array([_burden(row) if takes_burden else 0 for row in rows], np.float32)
         return Pairs(shared.stacked(rows, partial(_load, space=space), out, part), centiloids)
 
     seen, held_out = (
@@ -71,7 +71,7 @@ def train_mri2pet(task: TrainMri2Pet, out: Path, progress: Progress) -> Result:
         network={"width": task.width},
         trained_on=shared.data_origin(cohort),
         tracer=shared.one_tracer(cohort),
-        default_centiloid=float(np.clip(_DEFAULT_CENTILOID, *span)) if takes_burden else None,
+        default_centiloid=min(max(_DEFAULT_CENTILOID, span[0]), span[1]) if takes_burden else None,
         centiloid_range=span if takes_burden else None,
         training=shared.describe_run(recipe, training, validation),
         digests=shared.scan_digests(cohort),

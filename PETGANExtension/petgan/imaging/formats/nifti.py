@@ -60,7 +60,9 @@ def open_nifti(path: Path, orientation: str = "") -> Iterator[Recording]:
 
         def load(index: int) -> Volume:
             try:
-                data = proxy[..., index] if count > 1 else np.asarray(proxy, np.float32)[..., 0]
+                with np.errstate(over="ignore"):  # Infinity counts as missing.
+                    stored = proxy if count == 1 else proxy[..., index]
+                    data = np.asarray(stored, np.float32).reshape(shape)
                 if stream.tell() == end:
                     stream.read(OVERRUN_BYTES)  # gzip verifies its checksum only at the end.
             except (*_FAULTS, OSError) as error:

@@ -13,6 +13,7 @@ from petgan.imaging.normalization import normalize_mri
 from petgan.imaging.resampling import resample
 from petgan.imaging.sampling import antialiased
 from petgan.imaging.simulation.fields import blur, smooth_field
+from petgan.imaging.simulation.folds import folded_atlas
 from petgan.imaging.transforms import Normalization
 from petgan.imaging.volume import Grid, Volume
 
@@ -42,7 +43,7 @@ class Anatomy:
     def rightward(self) -> np.ndarray:
         """Each voxel's distance to the right of the midline."""
         row = (np.linalg.inv(self.normalization.affine) @ self.t1.affine)[0].astype(np.float32)
-        i, j, k = np.indices(self.labels.shape, np.float32, sparse=True)
+        i, j, k = np.ix_(*(np.arange(size, dtype=np.float32) for size in self.labels.shape))
         return row[0] * i + row[1] * j + row[2] * k + row[3]
 
     @cached_property
@@ -105,7 +106,8 @@ def varied_atlas(chance: np.random.Generator) -> Anatomy:
     nearest = tuple(
         np.clip(np.rint(p), 0, n - 1).astype(int) for p, n in zip(places, grid.shape, strict=True)
     )
-    t1 = ndimage.map_coordinates(atlas.t1.data, places, order=1, mode="nearest")
+    labels, t1 = folded_atlas(chance)
+    labels, t1 = labels[nearest], blur(t1[nearest], grid, 2.5)
     t1 = t1 * np.exp(0.04 * smooth_field(grid, 80, chance))
     t1 = np.abs(t1 + 0.015 * chance.standard_normal(grid.shape, dtype=np.float32))
 
@@ -116,7 +118,7 @@ def varied_atlas(chance: np.random.Generator) -> Anatomy:
     mri = Volume(1000 * t1, pose @ grid.affine)
     return Anatomy(
         mri,
-        atlas.labels.data[nearest],
+        labels,
         atlas.cortex.data[nearest].astype(np.float32),
         atlas.references["whole-cerebellum"].data[nearest].astype(np.float32),
         Normalization(pose),

@@ -107,5 +107,8 @@ def _transforms(tile: int, length: int) -> tuple[Tensor, Tensor, Tensor]:
         start = number * tile
         into[:, number, start : start + points] = np.linalg.inv(powers(points)).T
         back[start : start + tile, :, number] = powers(tile).T
-    into, back = into[..., 1 : length + 1].reshape(-1, length), back[:length].reshape(length, -1)
-    return torch.tensor(into).float(), torch.tensor(powers(3)).float(), torch.tensor(back).float()
+    return (
+        torch.tensor(into[..., 1 : length + 1].reshape(-1, length)).float(),
+        torch.tensor(powers(3)).float(),
+        torch.tensor(back[:length].reshape(length, -1)).float(),
+    )

@@ -72,7 +72,8 @@ class Pix2Pix(Method):
             generator.mean_maps = _mean_maps(training)
         self.generator = self.keep("generator", generator)
         critic_width, norm = (max(width // 2, 1), None) if self.modern else (width, "instance")
-        self.critic = self.keep("critic", PatchDiscriminator(3, critic_width, 2, norm=norm))
+        critic = PatchDiscriminator(3, critic_width, 2, norm=norm)  # type: ignore[arg-type]
+        self.critic = self.keep("critic", critic)
         self.average = self.average_of("average", self.generator) if self.modern else self.generator
         betas = (0.9, 0.99) if self.modern else (0.5, 0.999)
         self.generator_learner = self.learner(

@@ -51,7 +51,14 @@ class BurdenGenerator(nn.Module):
         self.register_buffer("mean_maps", torch.zeros(1, 2, *MEAN_MAP_SHAPE))
         channels = [width * factor for factor in (1, 2, 3, 4)]
         self.unet = UNet(
-            3, 3, 8, channels, strides=(2, 2, 2), num_res_units=2, act=_LEAKY, norm=None
+            3,
+            3,
+            8,
+            channels,
+            strides=(2, 2, 2),
+            num_res_units=2,
+            act=_LEAKY,
+            norm=None,  # type: ignore[arg-type]
         )
         self.maps = nn.Conv3d(8, 2, 1)
 
@@ -84,5 +91,5 @@ class Translator:
         with torch.inference_mode(), explained_memory_errors():
             standard = standardise(compute.tensor(np.nan_to_num(mri)).float()[None, None])
             with compute.autocast():
-                pet = self._generator(standard, compute.tensor(np.float32([centiloid])))
+                pet = self._generator(standard, compute.tensor(np.array([centiloid], np.float32)))
             return pet[0, 0].clamp_min(0).cpu().numpy()
