@@ -1,8 +1,9 @@
-"""Yan's full ResNet-152, at the paper's grid, batch and rate, learning simulated scans.
+"""Yan's full ResNet-152, at the paper's batch and rate, learning simulated scans.
 
-    python -m Utilities.studies.full_resnet [--steps N]
+    python -m Utilities.studies.full_resnet [--steps N] [--spacing 1.5]
 
-A minute on a GPU, and hours on two cores. The classes are clearly negative and positive scans.
+The paper's 1.5 mm takes eight times the work of the default 3 mm. The classes are clearly
+negative and positive scans.
 """
 
 import argparse
@@ -25,9 +26,11 @@ from Utilities.studies.borderline import simulated
 _SUBJECTS, _TESTED, _REPORTS = 80, 30, 5
 
 
-def run(steps: int, folder: Path) -> Table:
+def run(steps: int, spacing: float, folder: Path) -> Table:
     """The training method is stepped directly, to spare checkpoints of 2 GB."""
-    task = TrainProgression(cohort=simulated(folder, count=_SUBJECTS), preset="paper")
+    task = TrainProgression(
+        cohort=simulated(folder, count=_SUBJECTS), preset="paper", spacing=spacing
+    )
     scans = read_scans(read_cohort(task.cohort), recipe_of(task).spacing, folder, SILENT)
     tested = np.arange(_SUBJECTS) < _TESTED
     build, _ = plan_training(task, scans[~tested], balanced=False, augmented=True, seed=0)
@@ -46,6 +49,8 @@ def run(steps: int, folder: Path) -> Table:
 
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--steps", type=int, default=1000)
+    parser.add_argument("--steps", type=int, default=500)
+    parser.add_argument("--spacing", type=float, default=3.0)
+    given = parser.parse_args()
     with tempfile.TemporaryDirectory() as scratch:
-        show(run(parser.parse_args().steps, Path(scratch)))
+        show(run(given.steps, given.spacing, Path(scratch)))

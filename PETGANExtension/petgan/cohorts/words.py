@@ -67,7 +67,7 @@ def read_labels(sheet: Sheet, column: str | None) -> dict[int, str]:
         if label is None and word not in _MISSING:
             raise sheet.fault(
                 number,
-                f"the label '{cell}' is not known. Use positive or negative, pMCI or sMCI, or n/a.",
+                f"the label {cell!r} is not known. Use positive or negative, pMCI or sMCI, or n/a.",
             )
         if label and label not in classes:
             raise sheet.fault(
@@ -96,7 +96,7 @@ def _choose(cell: str, spellings: dict[str, str], what: str) -> str:
         return ""
     if plain(cell) not in spellings:
         choices = ", ".join(dict.fromkeys(spellings.values()))
-        raise PetganError(f"the {what} '{cell}' is not known. Use one of: {choices}.")
+        raise PetganError(f"the {what} {cell!r} is not known. Use one of: {choices}.")
     return spellings[plain(cell)]
 
 

@@ -9,7 +9,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from petgan.cohorts.table import read_cohort, write_cohort, write_table
-from petgan.cohorts.words import is_missing
+from petgan.cohorts.words import is_missing, plain
 from petgan.core.card import open_model
 from petgan.core.cohort import PROGRESSION_LABELS, Cohort, Row
 from petgan.core.errors import PetganError
@@ -100,9 +100,9 @@ def _own_burden(row: Row) -> float | None:
     if is_missing(cell):
         return None
     # No burden reaches a thousand, so a comma is a decimal mark.
-    if not re.fullmatch(r"[-+]?\d{1,3}([.,]\d*)?", cell):
-        raise PetganError(f"The centiloid of subject {row.name} is '{cell}'. Give a number.")
-    return float(cell.replace(",", "."))
+    if not re.fullmatch(r"[-+]?\d{1,3}([.,]\d*)?", number := plain(cell)):
+        raise PetganError(f"The centiloid of subject {row.name} is {cell!r}. Give a number.")
+    return float(number.replace(",", "."))
 
 
 def _synthetic_row(

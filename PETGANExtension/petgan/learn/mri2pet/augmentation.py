@@ -7,7 +7,7 @@ from torch.nn import functional
 from petgan.learn.filters import smooth, smooth_axis
 from petgan.learn.mri2pet.networks import BRIGHTEST
 
-_PATCH = 64
+_PATCH, _OVERHANG = 64, 10
 _CONTRAST_KNOTS = (0.25, 0.5, 0.75, 1.0, 1.3, 1.8)
 
 
@@ -16,7 +16,11 @@ def draw_patches(volumes: Tensor) -> Tensor:
     axes = []
     for size in volumes.shape[2:]:
         side = min(size, _PATCH)
-        start = torch.randint(size - side + 1, (len(volumes), 1), device=volumes.device)
+        # Many patches are pushed against a face of the grid, which few would otherwise reach.
+        start = torch.randint(
+            -_OVERHANG, size - side + 1 + _OVERHANG, (len(volumes), 1), device=volumes.device
+        )
+        start = start.clamp(0, size - side)
         axes.append((start + torch.arange(side, device=volumes.device)) * (2 / (size - 1)) - 1)
     x, y, z = axes
     spread = x[:, :, None, None], y[:, None, :, None], z[:, None, None, :]

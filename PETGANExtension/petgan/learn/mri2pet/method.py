@@ -20,6 +20,7 @@ from petgan.learn.mri2pet.networks import GENERATORS, MEAN_MAP_SHAPE, standardis
 _L1_WEIGHT = 100 / (SUVR_RANGE / 2)
 # A stronger adversary invents noise, which no MRI can predict.
 _ADVERSARIAL_WEIGHT = {"paper": 1.0, "modern": 0.05}
+_DARKEST = 0.05
 
 
 @dataclass(frozen=True)
@@ -121,7 +122,11 @@ class Pix2Pix(Method):
     ) -> tuple[Tensor, tuple[Tensor, Losses]]:
         with self.compute.autocast():
             fake = self.generator(mri, *conditions)
-        l1 = (fake - pet).abs().mean()
+        error = (fake - pet).abs()
+        # Counting noise grows as the root of the uptake, so an error in a dark place tells more.
+        l1 = (
+            error * (smooth(pet).clamp_min(0) + _DARKEST).rsqrt() if self.modern else error
+        ).mean()
         adversarial = softplus(-self._judge(mri, fake)).mean()
         loss = _L1_WEIGHT * l1 + self.adversarial_weight * adversarial
         return loss, (fake.detach(), {"l1": l1, "adversarial": adversarial})
