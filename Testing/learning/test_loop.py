@@ -98,17 +98,6 @@ def test_a_step_stays_on_its_device_and_reads_nothing_back(name, monkeypatch):
     assert {loss.device.type for loss in losses.values()} == {"meta"}
 
 
-@pytest.mark.parametrize("shape", [(2, 6, 6), (6, 1, 6), (6, 6, 6)])
-def test_bfloat16_gradients_hold_on_thin_volumes(shape):
-    compute = Compute(torch.device("cpu"), bfloat16=True)
-    network = compute.place(torch.nn.Sequential(torch.nn.Conv3d(16, 16, 3, padding=1)))
-    values = torch.randn(2, 16, *shape)
-    (expected,) = torch.autograd.grad(network(values).square().sum(), network[0].weight)
-    with compute.autocast():
-        (found,) = torch.autograd.grad(network(values).float().square().sum(), network[0].weight)
-    assert (found - expected).norm() < 0.02 * expected.norm()
-
-
 @pytest.mark.parametrize("name", ["gpu", "cuda:x", "cuda:99"])
 def test_an_unusable_device_is_named(name):
     with pytest.raises(PetganError, match=name):

@@ -78,21 +78,21 @@ def run() -> Table:
     rows: list[list[Cell]] = []
     with tempfile.TemporaryDirectory() as name:
         folder, seconds, metrics = Path(name), {}, {}
-        np.save(folder / "slabs.npy", simulated_slabs(4))
+        np.save(folder / "slabs.npy", simulated_slabs(8))
         for side, title in sides.items():
             timed = time_process([sys.executable, "-m", __spec__.name, side, folder])
             features = np.load(folder / f"{side}.npy")
             seconds[side] = float(timed.output.splitlines()[-1]) / len(features)
             found = measure(features[: len(features) // 2], features[len(features) // 2 :])
             metrics[side] = np.array([found[metric] for metric in _COMPARED])
-            change = np.abs(metrics[side] / metrics["plain"] - 1).max()
+            changes = [f"{change:.2%}" for change in np.abs(metrics[side] / metrics["plain"] - 1)]
             ratio = seconds["plain"] / seconds[side]
-            rows.append([title, 1000 * seconds[side], ratio, f"{change:.4%}", timed.peak_mb])
+            rows.append([title, 1000 * seconds[side], ratio, *changes, timed.peak_mb])
     return Table(
         f"DenseNet121 features, on {torch.get_num_threads()} threads",
-        ["Implementation", "ms a slice", "Speed-up", "Largest change in a metric", "Peak MB"],
+        ["Implementation", "ms a slice", "Speed-up", *_COMPARED, "Peak MB"],
         rows,
-        "144 simulated slices. The metrics are FID, MMD, KID and 1-NN between their two halves.",
+        "288 simulated slices, and the change in each metric between their two halves.",
     )
 
 

@@ -36,9 +36,9 @@ def run() -> Table:
     rows: list[list[Cell]] = []
     for name, job in jobs.items():
         works = job(best.device, list(computes))
-        plain = _seconds(next(works), best)
+        plain = _seconds(next(works), best, job is _kang_step)
         for compute, work in zip(computes, works, strict=True):
-            ours = _seconds(work, best)
+            ours = _seconds(work, best, job is _kang_step)
             rows.append(
                 [name, "bfloat16" if compute.bfloat16 else "fp32", plain, ours, plain / ours]
             )
@@ -47,9 +47,9 @@ def run() -> Table:
     return Table(f"Networks, on {where}", columns, rows)
 
 
-def _seconds(work: Work, compute: Compute) -> float:
+def _seconds(work: Work, compute: Compute, slow: bool) -> float:
     if not compute.is_cuda:
-        return best_seconds(work, 1)
+        return best_seconds(work, 1 if slow else 5)
 
     def several() -> None:
         for _ in range(5):

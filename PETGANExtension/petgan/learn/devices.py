@@ -4,7 +4,6 @@ import os
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
-from functools import partial
 from typing import TypeVar
 
 import numpy as np
@@ -12,6 +11,7 @@ import torch
 from torch import Tensor, nn
 
 from petgan.core.errors import PetganError
+from petgan.learn.processor import suit_to_processor
 
 Network = TypeVar("Network", bound=nn.Module)
 
@@ -36,14 +36,8 @@ class Compute:
 
     def place(self, network: Network) -> Network:
         """Move a network here, with its kernels channels-last, which convolves fastest."""
-        for parent in list(network.modules()):
-            for name, layer in parent.named_children():
-                # The same sums, but instance norm copies its input out of channels-last and back.
-                if isinstance(layer, nn.InstanceNorm3d) and not layer.affine and not self.is_cuda:
-                    channels = layer.num_features
-                    setattr(parent, name, nn.GroupNorm(channels, channels, affine=False))
-                if isinstance(layer, nn.Conv3d | nn.ConvTranspose3d) and not self.is_cuda:
-                    layer.forward = partial(_guarded_convolution, layer)  # type: ignore[method-assign]
+        if not self.is_cuda:
+            suit_to_processor(network)
         network.to(self.device)
         for weight in network.parameters():
             if weight.ndim in _CHANNELS_LAST:
@@ -98,15 +92,6 @@ def explained_memory_errors() -> Iterator[None]:
             "The GPU ran out of memory. Lower --batch-size, or set --device cpu. "
             "Any checkpoint is kept."
         ) from error
-
-
-def _guarded_convolution(layer: nn.Conv3d | nn.ConvTranspose3d, values: Tensor) -> Tensor:
-    """oneDNN's bfloat16 gradients are garbage when a volume is thinner than the kernel."""
-    is_thin = min(values.shape[2:]) < max(layer.kernel_size)
-    if not (is_thin and torch.is_autocast_enabled("cpu")):
-        return type(layer).forward(layer, values)  # type: ignore[arg-type]
-    with torch.autocast("cpu", enabled=False):
-        return type(layer).forward(layer, values.float()).bfloat16()  # type: ignore[arg-type]
 
 
 def _processor_has_bfloat16() -> bool:
