@@ -15,7 +15,7 @@ from Utilities.benchmarks.registration_cases import GROUP_SUVR, poses_of, warped
 from Utilities.benchmarks.timing import PEER_PYTHON, PETGAN, SHARED_DATA, Timed, show, time_process
 
 # Seeds that no setting was tuned on.
-_SEEDS = (101, 102, 103)
+_SEEDS = range(101, 106)
 _DCCC = "import sys, dcccpy; print(dcccpy.centiloid(*sys.argv[1:], suvr=True).stdout)"
 
 

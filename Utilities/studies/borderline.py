@@ -20,7 +20,7 @@ from petgan.tasks.simulate import Simulate
 from petgan.tasks.study import StudyAmyloid, StudyProgression
 from Utilities.benchmarks.timing import show
 
-_OWN = {"generator": None, "generator_steps": 200, "generator_width": 16, "generator_batch_size": 4}
+_OWN = {"generator": None, "generator_steps": 50, "generator_width": 16, "generator_batch_size": 4}
 RUNS: dict[str, dict[str, Any]] = {
     "amyloid": {},
     "amyloid-own-generator": _OWN | {"folds": 1},

@@ -35,8 +35,8 @@ _MODEL_FWHM = 11.0  # A scanner's blur, that smoothing, and the folds that no wa
 # starts near the truth, sees the skull and neck too: they show where the cerebellum ends.
 _AFFINE_MARGIN = 4.0
 _WARP_MARGIN = 24.0
-_DETAIL = 22.0
-_STIFFNESS = 0.5
+_DETAIL = 30.0
+_STIFFNESS = 0.3
 _REFITS = 2
 _GOOD_LIKENESS = 0.5
 
@@ -67,7 +67,7 @@ def warp(head: Head, affine: np.ndarray, template: Volume | None = None) -> tupl
     unit = 0.4 * max(float(np.nanmean(values[depth.data[mask] > 0])), 0.01)
     # The cerebellum's bright core varies in size, and the warp would resize the whole to match.
     cerebellum = blur(load_atlas().references["whole-cerebellum"], 20.0, 4.0).data[mask]
-    trust = 1 - 0.2 * np.clip(2 * cerebellum, 0, 1)
+    trust = 1 - 0.35 * np.clip(2 * cerebellum, 0, 1)
 
     def mismatch(values: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         residual = _residual(maps, values)
