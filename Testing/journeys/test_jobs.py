@@ -119,11 +119,14 @@ def test_live_charts_do_not_pile_up_or_take_the_views_back(host, training):
 
 
 def test_a_result_does_not_take_the_views_from_a_review(synthesis):
-    from petgan.desktop import workbench
+    from petgan.desktop.stage import Stage
 
-    workbench().viewer.on_loan = True
+    review = Stage({}, lambda: None)
     made = synthesis.run()
     assert made.volumes["pet"].GetScene() and layers("Red") == (made.anatomy, None)
+    review.give_back()
+    synthesis.click("Show")
+    assert layers("Red") == (made.anatomy, made.volumes["pet"])
 
 
 def test_a_result_never_lands_in_the_next_scene(host, synthesis, stage):

@@ -7,6 +7,8 @@ import qt
 import slicer
 import vtk
 
+from petgan.desktop import workbench
+
 _VIEWS = ("Red", "Green", "Yellow")
 _LAYERS = ("BackgroundVolumeID", "ForegroundVolumeID", "LabelVolumeID")
 
@@ -35,6 +37,7 @@ class Stage:
         self._layout = self._layouts.layout
         self._views = [_Snapshot(self.view(name)) for name in _VIEWS if self._has_view(name)]
         self._shortcuts = [_shortcut(key, action) for key, action in keys.items()]
+        workbench().viewer.on_loan = True
         scene = slicer.mrmlScene
         self._observers = [
             scene.AddObserver(event, lambda *_: ended())
@@ -64,6 +67,7 @@ class Stage:
             remove(self._nodes.pop())
 
     def give_back(self) -> None:
+        workbench().viewer.on_loan = False
         for observer in self._observers:
             slicer.mrmlScene.RemoveObserver(observer)
         for shortcut in self._shortcuts:
