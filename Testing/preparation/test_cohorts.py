@@ -26,8 +26,11 @@ def suvrs(result):
 def test_a_bad_scan_is_set_aside_and_a_rerun_does_only_what_is_left(subjects, table, tmp_path):
     task = petgan.Prepare(cohort=table, workers=1, out=tmp_path / "out")
     first = task.run()
-    truth = {row.subject: float(row.extra["true_suvr"]) for row in subjects}
-    assert suvrs(first) == pytest.approx(truth, rel=0.03)
+    alone = {
+        row.subject: petgan.Prepare(pet=row.pet, out=tmp_path / row.subject).run().values["suvr"]
+        for row in subjects
+    }
+    assert suvrs(first) == pytest.approx(alone, abs=1e-4)
     ((subject, _, reason),) = first.tables["set_aside"].rows
     assert subject == "cut" and "cut.nii.gz" in reason
 

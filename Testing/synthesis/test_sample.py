@@ -9,6 +9,7 @@ from petgan.cohorts.table import read_cohort
 from petgan.core.files import DATA
 from petgan.core.spaces import SLAB
 from petgan.imaging.atlas import load_atlas
+from petgan.imaging.reading import read_scan
 from petgan.imaging.resampling import resample
 from petgan.imaging.volume import Grid
 
@@ -49,7 +50,7 @@ def test_a_sample_does_not_depend_on_the_count(sampled, tmp_path):
     assert (volumes(fewer, "positive") == volumes(sampled, "positive")[:2]).all()
 
 
-def test_the_demo_model_draws_distinct_brains_that_show_their_class(sampled):
+def test_the_demo_model_draws_distinct_brains_that_show_their_class(sampled, shared):
     atlas = load_atlas()
     cortex, regions = (
         resample(v, Grid.of(SLAB), None, "nearest").data for v in (atlas.cortex, atlas.regions)
@@ -57,8 +58,11 @@ def test_the_demo_model_draws_distinct_brains_that_show_their_class(sampled):
     white = regions == list(atlas.region_names.values()).index("white-matter") + 1
     negative, positive = volumes(sampled, "negative"), volumes(sampled, "positive")
     assert negative[:, cortex > 0].mean(1).max() < 1.17 < positive[:, cortex > 0].mean(1).min()
-    contrasts = [v[:, white].mean() / v[:, cortex > 0].mean() for v in (negative, positive)]
-    assert contrasts[0] > 1.4 and contrasts[1] == pytest.approx(1, abs=0.15)
+    for group, scans in (("neg", negative), ("pos", positive)):
+        path = shared / f"data/pet-means/florbetaben_{group}.nii.gz"
+        real, mean = resample(read_scan(path), Grid.of(SLAB)).data, scans.mean(0)
+        contrasts = [pet[white].mean() / pet[cortex > 0].mean() for pet in (mean, real)]
+        assert contrasts[0] == pytest.approx(contrasts[1], rel=0.1)
     for scans in (negative, positive):
         assert pdist(scans[:, regions > 0]).min() / np.sqrt((regions > 0).sum()) > 0.08
         # One brain, not 36: neighbouring levels depart from the mean together.

@@ -11,6 +11,10 @@ from petgan.cohorts.labelled_heads import find_labelled_heads
 from petgan.cohorts.table import read_cohort, write_cohort
 from petgan.core.cohort import Cohort, Row
 from petgan.core.files import DATA
+from petgan.core.tracers import TRACERS
+from petgan.imaging.reading import read_scan
+from petgan.imaging.simulation.anatomy import labelled_anatomy
+from petgan.imaging.simulation.pet import Scanner, expected_suvr
 
 
 @pytest.fixture(scope="module")
@@ -35,7 +39,14 @@ def test_the_pet_follows_an_unseen_subjects_own_tissues(held_out, tmp_path):
         return image.get_fdata()[np.isin(labels, codes)].mean()
 
     ventricles, white, precuneus, cerebellum = (51, 52), range(81, 89), (168, 169), (38, 39)
-    assert mean(negative, ventricles) < 0.75 < 1.25 < mean(negative, white)
+    anatomy = labelled_anatomy(read_scan(held_out.t1), read_scan(held_out.labels))
+    tracer, chance = TRACERS["florbetaben"], np.random.default_rng(0)
+    truth = expected_suvr(anatomy, tracer, 0, Scanner(7.25, 0), chance).data
+    assert np.corrcoef(truth[labels > 0], negative.get_fdata()[labels > 0])[0, 1] > 0.95
+    for codes in (ventricles, white):
+        assert mean(negative, codes) == pytest.approx(
+            truth[np.isin(labels, codes)].mean(), abs=0.15
+        )
     assert mean(positive, precuneus) > mean(negative, precuneus) + 0.5
     assert mean(positive, cerebellum) == pytest.approx(mean(negative, cerebellum), abs=0.05)
 

@@ -9,6 +9,8 @@ import tempfile
 from pathlib import Path
 from typing import Any
 
+from petgan.cohorts.table import read_cohort, write_cohort
+from petgan.core.cohort import Cohort
 from petgan.core.result import Cell, Table
 from petgan.tasks import Simulate
 from Utilities.benchmarks.timing import Timed, show, time_process
@@ -28,7 +30,14 @@ def _times(folder: Path, size: int, real: Path) -> dict[str, Timed]:
     samples = time("sample", count=size // 2)
     time("cohort", folder=folder / "sample", tracer="florbetaben")
     prepared = time("prepare", cohort=samples)
-    time("train slices", cohort=prepared, steps=1, width=8, batch_size=2)
+    both = Cohort(read_cohort(prepared).rows + read_cohort(real).rows)  # Samples cannot validate.
+    time(
+        "train slices",
+        cohort=write_cohort(both, folder / "both.csv"),
+        steps=1,
+        width=8,
+        batch_size=2,
+    )
     time("evaluate", real=real, synthetic=prepared, levels=22, max_subjects=100)
     return found
 

@@ -3,7 +3,6 @@
 import os
 import subprocess
 import sys
-import tempfile
 import time
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
@@ -15,6 +14,14 @@ SHARED_DATA = Path(__file__).resolve().parents[3] / "shared" / "data"
 PETGAN = [sys.executable, "-m", "petgan"]
 # The Python of an environment that holds the peers, whose pins conflict with ours.
 PEER_PYTHON = Path(os.environ.get("PETGAN_PEER_PYTHON", sys.executable))
+# Linux counts a parent's memory in its child's peak, so a small process stands between.
+_LAUNCHER = """
+import resource, subprocess, sys, time
+start = time.perf_counter()
+subprocess.run(sys.argv[1:], stderr=subprocess.STDOUT, check=True)
+seconds = time.perf_counter() - start
+print(seconds, resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss, file=sys.stderr)
+"""
 
 
 @dataclass(frozen=True)
@@ -37,17 +44,13 @@ def best_seconds(work: Callable[[], object], repeats: int = 3) -> float:
 
 def time_process(command: Sequence[str | Path]) -> Timed:
     """Wall time and peak memory of a whole process, which must succeed."""
-    with tempfile.TemporaryFile("w+") as log:
-        start = time.perf_counter()
-        process = subprocess.Popen(command, stdout=log, stderr=subprocess.STDOUT)
-        _, status, usage = os.wait4(process.pid, 0)
-        seconds = time.perf_counter() - start
-        process.returncode = os.waitstatus_to_exitcode(status)
-        log.seek(0)
-        output = log.read()
-    if process.returncode:
-        raise RuntimeError(f"{command} failed:\n{output}")
-    return Timed(seconds, usage.ru_maxrss / 1024, output)
+    done = subprocess.run(
+        [sys.executable, "-c", _LAUNCHER, *command], capture_output=True, text=True, check=False
+    )
+    if done.returncode:
+        raise RuntimeError(f"{command} failed:\n{done.stdout}{done.stderr}")
+    seconds, peak_kb = map(float, done.stderr.split())
+    return Timed(seconds, peak_kb / 1024, done.stdout)
 
 
 def show(table: Table) -> None:
