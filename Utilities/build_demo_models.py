@@ -28,7 +28,7 @@ _SCANS = 2 * TRAINING_HEADS
 _TRAINING: dict[str, tuple[Any, dict[str, Any]]] = {
     "mri2pet": (
         petgan.TrainMri2Pet,
-        {"width": 24, "batch_size": 2, "rate": 1e-3, "steps": 8000, "validate_every": 1000},
+        {"width": 24, "batch_size": 2, "rate": 1e-3, "steps": 10000, "validate_every": 1000},
     ),
     "slices": (
         petgan.TrainSlices,

@@ -35,20 +35,14 @@ def test_the_pet_follows_an_unseen_subjects_own_tissues(held_out, tmp_path):
         == b"PETGAN SYNTHETIC SUVR; 100 CL chosen, model saw only simulated PET"
     )
 
-    def mean(image, codes):
-        return image.get_fdata()[np.isin(labels, codes)].mean()
-
-    ventricles, white, precuneus, cerebellum = (51, 52), range(81, 89), (168, 169), (38, 39)
     anatomy = labelled_anatomy(read_scan(held_out.t1), read_scan(held_out.labels))
-    tracer, chance = TRACERS["florbetaben"], np.random.default_rng(0)
-    truth = expected_suvr(anatomy, tracer, 0, Scanner(7.25, 0), chance).data
-    assert np.corrcoef(truth[labels > 0], negative.get_fdata()[labels > 0])[0, 1] > 0.95
-    for codes in (ventricles, white):
-        assert mean(negative, codes) == pytest.approx(
-            truth[np.isin(labels, codes)].mean(), abs=0.15
-        )
-    assert mean(positive, precuneus) > mean(negative, precuneus) + 0.5
-    assert mean(positive, cerebellum) == pytest.approx(mean(negative, cerebellum), abs=0.05)
+    ventricles, white, precuneus, cerebellum = (51, 52), range(81, 89), (168, 169), (38, 39)
+    for centiloid, image in ((0, negative), (100, positive)):
+        tracer, chance, pet = TRACERS["florbetaben"], np.random.default_rng(0), image.get_fdata()
+        truth = expected_suvr(anatomy, tracer, centiloid, Scanner(7.25, 0), chance).data
+        assert np.corrcoef(truth[labels > 0], pet[labels > 0])[0, 1] > 0.95
+        for region in (np.isin(labels, c) for c in (ventricles, white, precuneus, cerebellum)):
+            assert pet[region].mean() == pytest.approx(truth[region].mean(), abs=0.15)
 
 
 def test_axis_order_and_scale_do_not_change_the_pet(held_out, tmp_path):
