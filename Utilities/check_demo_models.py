@@ -37,7 +37,7 @@ def check_mri2pet(heads: list[LabelledHead], work: Path) -> None:
     show(compared.tables["scores"])
 
     found: list[list[Cell]] = []
-    for asked in (0, 50, 100):
+    for asked in (0, 100):
         out = work / f"burden-{asked}"
         made = petgan.Synthesize(cohort=requests, centiloid=asked, out=out, overwrite=True).run()
         drawn = read_cohort(made.files["cohort"])

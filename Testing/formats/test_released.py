@@ -36,7 +36,7 @@ def drawn(folder):
     if model.card.kind == "slices":
         return Sampler(*parts)(1, 7, 1).ravel()[::9001]
     mri = np.random.default_rng(0).random((32, 32, 32), np.float32)
-    return Translator(*parts)(mri, 60).ravel()[::1001]
+    return Translator(*parts)(mri, [60]).ravel()[::1001]
 
 
 @pytest.mark.parametrize("name", NAMES)

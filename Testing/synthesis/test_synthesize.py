@@ -124,3 +124,14 @@ def test_a_damaged_model_is_refused(raw, tmp_path, file, damage, message):
     (model / file).write_bytes(damage((model / file).read_bytes()))
     with pytest.raises(petgan.PetganError, match=message):
         petgan.Synthesize(mri=read_cohort(raw).rows[0].mri, model=model, out=tmp_path / "o").run()
+
+
+def test_prepare_measures_the_chosen_burden_on_a_stripped_head(held_out, tmp_path):
+    t1, stripped = nib.load(held_out.t1), tmp_path / "stripped.nii"
+    nib.save(
+        nib.Nifti1Image(t1.get_fdata() * (nib.load(held_out.labels).get_fdata() > 0), t1.affine),
+        stripped,
+    )
+    pet = synthesized(stripped, tmp_path / "made", 60).get_filename()
+    found = petgan.Prepare(pet=pet, mri=held_out.t1, tracer="florbetaben", out=tmp_path / "o").run()
+    assert found.values["centiloid"] == pytest.approx(60, abs=10)

@@ -23,7 +23,7 @@ def demo(mri_file: Path | None, out: Path, progress: Progress) -> Result:
     progress.update(0.0, "Aligning the MRI")
     mri = read_scan(mri_file, "mri") if mri_file else load_atlas().t1
     normalization = normalize_mri(mri)
-    head = Head(mri, normalization.affine)
+    head = Head(mri, normalization)
     synthesizer = Synthesizer(open_model(DEMO, "mri2pet"), "auto")
     result = Result(
         files={"mri": write_volume(mri, out / "mri.nii.gz")},

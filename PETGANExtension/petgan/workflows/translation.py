@@ -10,30 +10,33 @@ import numpy as np
 from petgan.core.card import Model
 from petgan.core.errors import PetganError
 from petgan.core.spaces import MNI, YAN
-from petgan.imaging.normalization import align_mri, rigid_part
+from petgan.core.tracers import TRACERS
+from petgan.imaging.burden import blend_to_suvr
+from petgan.imaging.normalization import normalize_mri, rigid_part
 from petgan.imaging.reading import read_scan
 from petgan.imaging.resampling import resample
+from petgan.imaging.transforms import Normalization
 from petgan.imaging.volume import Volume
 from petgan.imaging.writing import Stamp, write_volume
 from petgan.report.pictures import picture_slices, write_slices
 from petgan.workflows.prepared_files import on_grid
 
 SPACES = {"modern": MNI, "paper": YAN}
-_MOST_EXTRAPOLATION = 50
+_MOST_EXTRAPOLATION, _MOST_CORRECTION = 50, 25
 
 
 @dataclass(frozen=True)
 class Head:
-    """An MRI, and the affine from MNI space to it."""
+    """An MRI, and its place in MNI space."""
 
     mri: Volume
-    affine: np.ndarray
+    normalization: Normalization
 
     @classmethod
     def read(cls, path: Path) -> "Head":
         mri = read_scan(path, "mri")
         try:
-            return cls(mri, align_mri(mri))
+            return cls(mri, normalize_mri(mri))
         except PetganError as error:
             raise PetganError(f"{path}: {error}") from error
 
@@ -63,7 +66,12 @@ class Synthesizer:
     def draw(self, head: Head, centiloid: float | None) -> Volume:
         """The PET on the model's grid, placed over the MRI."""
         mri = self._on_model_grid(head)
-        return mri.with_data(self._translator(mri.data, centiloid or 0.0))
+        tracer = TRACERS.get(self.model.card.tracer)
+        if centiloid is None or tracer is None:
+            return mri.with_data(self._translator(mri.data, [centiloid or 0.0])[0])
+        burdens = [centiloid - _MOST_CORRECTION, centiloid + _MOST_CORRECTION]
+        less, more = map(mri.with_data, self._translator(mri.data, burdens))
+        return blend_to_suvr(less, more, head.normalization, tracer.suvr(centiloid))
 
     def save(self, pet: Volume, head: Head, centiloid: float | None, path: Path) -> Path:
         chosen = "" if centiloid is None else f"{centiloid:.4g} CL chosen"
@@ -91,7 +99,7 @@ class Synthesizer:
         return notes + self.model.card.caveats
 
     @cached_property
-    def _translator(self) -> Callable[[np.ndarray, float], np.ndarray]:
+    def _translator(self) -> Callable[[np.ndarray, list[float]], np.ndarray]:
         # Torch takes seconds to load, so a bad scan is refused before it does.
         from petgan.learn.devices import choose_compute
         from petgan.learn.mri2pet.networks import Translator
@@ -103,6 +111,7 @@ class Synthesizer:
 
     def _on_model_grid(self, head: Head) -> Volume:
         space = SPACES[self.model.card.preset]
-        placement = head.affine if space == MNI else rigid_part(head.affine)
+        affine = head.normalization.affine
+        placement = affine if space == MNI else rigid_part(affine)
         aligned = on_grid(space, head.mri, placement)
         return Volume(aligned.data, placement @ aligned.affine)

@@ -86,10 +86,11 @@ class Translator:
         generator = load_network(weights, lambda: GENERATORS[preset](network["width"]))
         self._generator = compute.place(generator)
 
-    def __call__(self, mri: np.ndarray, centiloid: float) -> np.ndarray:
+    def __call__(self, mri: np.ndarray, centiloids: list[float]) -> np.ndarray:
+        """A PET for each burden, from one pass of the network."""
         compute = self._compute
         with torch.inference_mode(), explained_memory_errors():
             standard = standardise(compute.tensor(np.nan_to_num(mri)).float()[None, None])
             with compute.autocast():
-                pet = self._generator(standard, compute.tensor(np.array([centiloid], np.float32)))
-            return pet[0, 0].clamp_min(0).cpu().numpy()
+                pet = self._generator(standard, compute.tensor(np.array(centiloids, np.float32)))
+            return pet[:, 0].clamp_min(0).cpu().numpy()
