@@ -11,7 +11,7 @@ from petgan.core.card import Model
 from petgan.core.errors import PetganError
 from petgan.core.spaces import MNI, YAN
 from petgan.core.tracers import TRACERS
-from petgan.imaging.burden import blend_to_suvr
+from petgan.imaging.burden import blend_within
 from petgan.imaging.normalization import normalize_mri, rigid_part
 from petgan.imaging.reading import read_scan
 from petgan.imaging.resampling import resample
@@ -23,6 +23,8 @@ from petgan.workflows.prepared_files import on_grid
 
 SPACES = {"modern": MNI, "paper": YAN}
 _MOST_EXTRAPOLATION, _MOST_CORRECTION = 50, 25
+# In Centiloids. The measurement errs by about this much, so a nearer miss is no reason to move.
+_TOLERANCE = 5
 
 
 @dataclass(frozen=True)
@@ -71,7 +73,8 @@ class Synthesizer:
             return mri.with_data(self._translator(mri.data, [centiloid or 0.0])[0])
         burdens = [centiloid - _MOST_CORRECTION, centiloid + _MOST_CORRECTION]
         less, more = map(mri.with_data, self._translator(mri.data, burdens))
-        return blend_to_suvr(less, more, head.normalization, tracer.suvr(centiloid))
+        suvrs = tracer.suvr(centiloid - _TOLERANCE), tracer.suvr(centiloid + _TOLERANCE)
+        return blend_within(less, more, head.normalization, suvrs)
 
     def save(self, pet: Volume, head: Head, centiloid: float | None, path: Path) -> Path:
         chosen = "" if centiloid is None else f"{centiloid:.4g} CL chosen"
