@@ -30,7 +30,7 @@ from petgan.tasks.evaluate import Evaluate
 from petgan.workflows.features import FeatureSource, published_weights
 from Utilities.benchmarks.features import PlainDenseNet, simulated_slabs
 from Utilities.benchmarks.fid import torchmetrics_fid
-from Utilities.benchmarks.timing import show, time_process
+from Utilities.benchmarks.timing import show, time_side
 
 SUBJECTS, CLASSES, LEVEL = 70, 2, 22
 SETS = ("real", "synthetic", "training")
@@ -133,7 +133,7 @@ def run() -> Table:
         return Table(title, ["Missing peer"], [[name] for name in missing])
     with tempfile.TemporaryDirectory() as folder:
         _write_sets(Path(folder))
-        runs = [time_process([sys.executable, "-m", __spec__.name, s, folder]) for s in _SIDES]
+        runs = [time_side(__spec__.name, side, folder) for side in _SIDES]
     (plain, plain_fid), (ours, our_fid) = (json.loads(one.output.splitlines()[-1]) for one in runs)
     times = {step: (plain[step], ours[step]) for step in _REPEATS}
     times["Whole"] = sum(plain.values()), sum(ours.values())

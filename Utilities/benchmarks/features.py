@@ -19,7 +19,7 @@ from petgan.stats.distances import measure
 from petgan.tasks.simulate import Simulate
 from petgan.workflows.features import FeatureSource, published_weights
 from petgan.workflows.prepared import load_slab
-from Utilities.benchmarks.timing import show, time_process
+from Utilities.benchmarks.timing import show, time_side
 
 _COMPARED = ("fid", "mmd", "kid", "nn_accuracy")
 
@@ -80,7 +80,7 @@ def run() -> Table:
         folder, seconds, metrics = Path(name), {}, {}
         np.save(folder / "slabs.npy", simulated_slabs(8))
         for side, title in sides.items():
-            timed = time_process([sys.executable, "-m", __spec__.name, side, folder])
+            timed = time_side(__spec__.name, side, folder)
             features = np.load(folder / f"{side}.npy")
             seconds[side] = float(timed.output.splitlines()[-1]) / len(features)
             found = measure(features[: len(features) // 2], features[len(features) // 2 :])

@@ -7,7 +7,7 @@ import numpy as np
 
 from petgan.core.result import Cell, Table
 from petgan.stats.distances import fid
-from Utilities.benchmarks.timing import best_seconds, show, time_process
+from Utilities.benchmarks.timing import best_seconds, show, time_side
 
 
 def torchmetrics_fid(real: np.ndarray, synthetic: np.ndarray) -> float:
@@ -34,7 +34,7 @@ def run() -> Table:
         if not find_spec(side):
             rows.append([side, "missing", None, None, None])
             continue
-        timed = time_process([sys.executable, "-m", __spec__.name, side])
+        timed = time_side(__spec__.name, side)
         seconds, value = map(float, timed.output.split()[-2:])
         peer = seconds if side == "torchmetrics" else peer
         rows.append([side, 1000 * seconds, peer and peer / seconds, f"{value:.4f}", timed.peak_mb])

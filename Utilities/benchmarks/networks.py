@@ -3,6 +3,7 @@
 import copy
 import dataclasses
 import itertools
+import sys
 from collections.abc import Callable, Iterator
 
 import numpy as np
@@ -19,7 +20,7 @@ from petgan.learn.mri2pet.networks import PaperGenerator
 from petgan.learn.slices.kang import NOISE_SIZE, SIDE, KangCritic, KangGenerator, KangMethod
 from petgan.learn.slices.method import SLAB_SHAPE, Slabs
 from petgan.learn.stepping import Stepper
-from Utilities.benchmarks.timing import best_seconds, show
+from Utilities.benchmarks.timing import best_seconds, show, time_side
 
 Work = Callable[[], object]
 _BATCH = 64
@@ -28,15 +29,10 @@ _BATCH = 64
 def run() -> Table:
     best = choose_compute()
     computes = dict.fromkeys([dataclasses.replace(best, bfloat16=False), best])
-    jobs = {
-        "3D generator, inference": _inference,
-        "3D GAN, training step": _pix2pix_step,
-        "Slice GAN, iteration of both classes": _kang_step,
-    }
     rows: list[list[Cell]] = []
-    for name, job in jobs.items():
-        works = job(best.device, list(computes))
-        plain = _seconds(next(works), best, job is _kang_step)
+    for name, job in _JOBS.items():
+        plain = float(time_side(__spec__.name, "plain", name).output.split()[-1])
+        works = itertools.islice(job(best.device, list(computes)), 1, None)
         for compute, work in zip(computes, works, strict=True):
             ours = _seconds(work, best, job is _kang_step)
             rows.append(
@@ -163,5 +159,16 @@ def _descend(optimizer: torch.optim.Optimizer, loss: Tensor) -> None:
     optimizer.step()
 
 
+# Each yields the plain work, and then ours for each `Compute`.
+_JOBS = {
+    "3D generator, inference": _inference,
+    "3D GAN, training step": _pix2pix_step,
+    "Slice GAN, iteration of both classes": _kang_step,
+}
+
 if __name__ == "__main__":
-    show(run())
+    if len(sys.argv) > 1:
+        chosen, here = _JOBS[sys.argv[2]], choose_compute()
+        print(_seconds(next(chosen(here.device, [])), here, chosen is _kang_step))
+    else:
+        show(run())

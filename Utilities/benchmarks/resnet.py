@@ -18,7 +18,7 @@ from petgan.learn.classifiers.method import Classification, Labelled
 from petgan.learn.classifiers.resnet import ResNet
 from petgan.learn.devices import choose_compute
 from petgan.learn.stepping import Stepper
-from Utilities.benchmarks.timing import show, time_process
+from Utilities.benchmarks.timing import show, time_side
 
 _RATE = 1e-4
 _SCAN = np.random.default_rng(0).random((1, *YAN.shape[::-1]), np.float32) * 2
@@ -86,7 +86,7 @@ def _measure(side: str) -> None:
 def run() -> Table:
     rows: list[list[Any]] = []
     for side, name in (("plain", "Plain float32 torch"), ("ours", "PETGAN")):
-        timed = time_process([sys.executable, "-m", __spec__.name, side])
+        timed = time_side(__spec__.name, side)
         seconds, *losses = json.loads(timed.output.splitlines()[-1])
         rows.append(
             [name, seconds, (rows[0][1] if rows else seconds) / seconds, *losses, timed.peak_mb]

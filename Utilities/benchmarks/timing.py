@@ -53,6 +53,15 @@ def time_process(command: Sequence[str | Path]) -> Timed:
     return Timed(seconds, peak_kb / 1024, done.stdout)
 
 
+def time_side(module: str, side: str, *arguments: str | Path) -> Timed:
+    """One side of a benchmark, in a process of its own.
+
+    Importing `petgan.learn` would give the `plain` side our huge pages too, which torch lacks.
+    """
+    default = ["env", "THP_MEM_ALLOC_ENABLE=0"] if side == "plain" else []
+    return time_process([*default, sys.executable, "-m", module, side, *arguments])
+
+
 def show(table: Table) -> None:
     """Print a table as Markdown."""
     print(f"\n{table.title}\n")

@@ -1,5 +1,6 @@
 """Each verb from the command line, from a running Python, and as a Slicer job."""
 
+import gzip
 import tempfile
 import time
 from pathlib import Path
@@ -41,7 +42,8 @@ def _cases(folder: Path) -> list[tuple[str, str, dict[str, Any]]]:
     ready = Simulate(count=16, space="mni", seed=1, out=folder / "ready").run().files["cohort"]
     subject = read_cohort(raw).rows[0]
     drawn = Synthesize(mri=t1, out=folder / "drawn").run().files["pet"]
-    keras = min((SHARED_DATA / "keras").glob("*.h5"))
+    keras = folder / "generator.h5"
+    keras.write_bytes(gzip.decompress((SHARED_DATA / "keras/generator_1ch.h5.gz").read_bytes()))
     sets = {"real": ready, "synthetic": folder / "sample" / "cli" / "cohort.csv"}
     return [
         ("demo", "", {}),
