@@ -74,17 +74,12 @@ def run() -> Table:
     rows: list[list[Cell]] = [["--help", "", helping.seconds, "", "", helping.peak_mb]]
     with tempfile.TemporaryDirectory() as name:
         for verb, size, settings in _cases(Path(name)):
-            cli, python, job = (
-                settings | {"out": Path(name, verb, way), "overwrite": True}
-                for way in ("cli", "python", "job")
-            )
-            timed = time_process(
-                [*command_line(verb, settings), "--out", cli["out"], "--overwrite"]
-            )
+            cli, python, job = (Path(name, verb, way) for way in ("cli", "python", "job"))
+            timed = time_process([*command_line(verb, settings), "--out", cli, "--overwrite"])
             start = time.perf_counter()
-            TASKS[verb](**python).run()
+            TASKS[verb](out=python, overwrite=True, **settings).run()
             middle = time.perf_counter()
-            child = Job(TASKS[verb](**job))
+            child = Job(TASKS[verb](out=job, overwrite=True, **settings))
             child.wait()
             child.close()
             seconds = timed.seconds, middle - start, time.perf_counter() - middle
