@@ -50,6 +50,7 @@ def main(command: str = "", *arguments: str) -> None:
     if command == "demo":
         call(programs_with("scene") / "petgan", "demo", *arguments, cwd=Path.cwd())
     elif command == "test":
+        os.environ.setdefault("OMP_NUM_THREADS", "1")  # Two test processes share the cores.
         call(programs_with("test") / "pytest", *(arguments or ("-n", "2", "--dist", "loadfile")))
     elif command == "lint":
         programs = programs_with("test")
