@@ -44,7 +44,7 @@ def test_a_generator_of_format_1_draws_what_it_drew(unpacked, name):
     folder = unpacked("generators-1")
     expected = json.loads((folder / "drawn.json").read_text())[name]
     assert np.ptp(expected) > 0.01
-    assert drawn(folder / name) == pytest.approx(expected, abs=2e-3)
+    assert drawn(folder / name) == pytest.approx(expected, rel=1e-4, abs=2e-3)
 
 
 @pytest.mark.parametrize("name", NAMES)

@@ -51,6 +51,7 @@ def test_a_result_is_stored_with_relative_paths_and_its_settings(out):
     assert Note.earlier_settings(out) == {
         "text": "first",
         "source": out.parent / "input",
+        "ending": "done",
         "out": out,
     }
 
